@@ -1,0 +1,277 @@
+//! Stepping: which numbers follow a counter's last one.
+
+use crate::{Error, ErrorKind, Key, Result};
+
+/// How a series counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub start: i64,
+    /// The step that a new counter gets. An existing counter follows its own.
+    pub step: i64,
+    /// `i64::MAX` where the series has no maximum.
+    pub max: i64,
+    pub cycle: bool,
+}
+
+/// A row of the `sequence` table, less its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    pub current_no: i64,
+    pub step: i64,
+}
+
+/// How many numbers one call asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count(u64);
+
+/// Numbers that follow each other under one rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The rule, with the counter's own step.
+    rule: Rule,
+    first: i64,
+    len: u64,
+}
+
+impl Count {
+    pub const ONE: Self = Self(1);
+    pub const MAX: i64 = 10_000_000;
+
+    pub fn new(key: Key, n: i64) -> Result<Self> {
+        if (0..=Self::MAX).contains(&n) {
+            return Ok(Self(n.unsigned_abs()));
+        }
+        Err(Error::invalid(
+            format!("cannot take {n} numbers from \"{key}\""),
+            format!("Ask for 0 to {} numbers at a time.", Self::MAX),
+        ))
+    }
+
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl Rule {
+    /// The rule of a key that no series governs.
+    pub const PLAIN: Self = Self {
+        start: 1,
+        step: 1,
+        max: 999_999,
+        cycle: true,
+    };
+
+    /// The `n` numbers after `counter`, or from the start where there is no counter yet.
+    #[inline]
+    pub fn take(self, key: Key, counter: Option<Counter>, n: u64) -> Result<Run> {
+        let run = self.take_up_to(counter, n);
+        if run.len < n {
+            return Err(exhausted(key, n, run.len));
+        }
+        Ok(run)
+    }
+
+    /// As [`Rule::take`], but shorter where the counter runs out.
+    #[inline]
+    pub fn take_up_to(mut self, counter: Option<Counter>, n: u64) -> Run {
+        let first = match counter {
+            Some(counter) => {
+                self.step = counter.step;
+                self.after(counter.current_no)
+            }
+            None => Some(self.start),
+        };
+        let len = match first {
+            None => 0,
+            Some(_) if n <= 1 || (self.cycle && self.step >= 0) => n,
+            Some(first) => n.min(self.steps_in_lap(first).saturating_add(1)),
+        };
+        Run {
+            rule: self,
+            first: first.unwrap_or(self.max),
+            len,
+        }
+    }
+
+    /// How many numbers `counter` has left before it wraps or is used up. None if it never rises.
+    pub fn remaining(mut self, counter: Counter) -> Option<u64> {
+        self.step = counter.step;
+        (self.step > 0).then(|| self.steps_in_lap(counter.current_no))
+    }
+
+    /// A counter whose next number is the start, as if nothing had been taken.
+    pub fn before_start(self, step: i64) -> Option<Counter> {
+        let current_no = self.start.checked_sub(step)?;
+        Some(Counter { current_no, step })
+    }
+
+    /// `counter` moved so that its next number is above `last`, or None if it is there already.
+    ///
+    /// It moves by whole steps, so shards that share a series stay apart.
+    pub fn advance(self, counter: Option<Counter>, last: i64) -> Option<Counter> {
+        let step = counter.map_or(self.step, |counter| counter.step);
+        let from = counter.map_or(self.start, |counter| counter.current_no);
+        let distance = i128::from(last) - i128::from(from);
+        if distance < 0 {
+            return None;
+        }
+        let overshoot = i64::try_from(distance % i128::from(step.max(1))).ok()?;
+        let current_no = last - overshoot;
+        Some(Counter { current_no, step }).filter(|moved| Some(*moved) != counter)
+    }
+
+    #[inline]
+    fn after(self, number: i64) -> Option<i64> {
+        let next = i128::from(number) + i128::from(self.step);
+        if next > i128::from(self.max) {
+            return self.cycle.then_some(self.start);
+        }
+        i64::try_from(next).ok()
+    }
+
+    /// How many steps lead from `number` to the end of the range.
+    fn steps_in_lap(self, number: i64) -> u64 {
+        match self.step {
+            0 => u64::MAX,
+            1.. if number >= self.max => 0,
+            1.. => self.max.abs_diff(number) / self.step.unsigned_abs(),
+            ..0 => i64::MIN.abs_diff(number) / self.step.unsigned_abs(),
+        }
+    }
+}
+
+/// The error for a counter that was asked for `n` numbers and has only `left`.
+#[cold]
+pub(crate) fn exhausted(key: Key, n: u64, left: u64) -> Error {
+    let message = match left {
+        0 => format!("counter \"{key}\" is used up"),
+        _ => format!("counter \"{key}\" has {left} left of the {n} numbers asked for"),
+    };
+    let hint = "Raise the series' max, or let it cycle if its numbers may repeat.";
+    Error::new(ErrorKind::Exhausted, message, hint)
+}
+
+impl Run {
+    #[inline]
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The first number. It means nothing in an empty run.
+    #[inline]
+    pub fn first(&self) -> i64 {
+        self.first
+    }
+
+    /// The counter once the whole run is taken. The run must not be empty.
+    #[inline]
+    pub fn counter(&self) -> Counter {
+        Counter {
+            current_no: self.at(self.len - 1),
+            step: self.rule.step,
+        }
+    }
+
+    /// The numbers, in order.
+    pub fn numbers(self) -> impl Iterator<Item = i64> {
+        std::iter::successors(Some(self.first), move |&number| self.rule.after(number))
+            .zip(0..self.len)
+            .map(|(number, _)| number)
+    }
+
+    #[inline]
+    fn at(&self, index: u64) -> i64 {
+        if index == 0 {
+            return self.first;
+        }
+        let rule = self.rule;
+        let in_lap = rule.steps_in_lap(self.first);
+        let (from, steps) = if index <= in_lap {
+            (self.first, index)
+        } else {
+            let lap = rule.steps_in_lap(rule.start).saturating_add(1);
+            (rule.start, (index - in_lap - 1) % lap)
+        };
+        // The sum is within the range, so arithmetic modulo 2^64 gives it exactly.
+        from.wrapping_add(rule.step.wrapping_mul(steps.cast_signed()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key() -> Key<'static> {
+        Key::new("k").unwrap()
+    }
+
+    /// Small values and both ends of the range, where the arithmetic can go wrong.
+    fn edgy(rng: &mut fastrand::Rng) -> i64 {
+        match rng.u8(..6) {
+            0 => i64::MAX - rng.i64(0..30),
+            1 => i64::MIN + rng.i64(0..30),
+            _ => rng.i64(-10..40),
+        }
+    }
+
+    #[test]
+    fn a_batch_equals_single_calls() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..50_000 {
+            let (a, b) = (edgy(&mut rng), edgy(&mut rng));
+            let rule = Rule {
+                start: a.min(b),
+                step: rng.i64(1..9),
+                max: a.max(b),
+                cycle: rng.bool(),
+            };
+            let before = rng.bool().then(|| Counter {
+                current_no: edgy(&mut rng),
+                step: edgy(&mut rng),
+            });
+            let n = rng.u64(1..60);
+
+            let mut counter = before;
+            let singles: Vec<i64> = (0..n)
+                .map_while(|_| {
+                    let run = rule.take(key(), counter, 1).ok()?;
+                    counter = Some(run.counter());
+                    Some(run.first())
+                })
+                .collect();
+
+            let run = rule.take_up_to(before, n);
+            assert_eq!(run.numbers().collect::<Vec<_>>(), singles);
+            assert_eq!(rule.take(key(), before, n).is_ok(), run.len() == n);
+            if !run.is_empty() {
+                assert_eq!(Some(run.counter()), counter, "{rule:?} {before:?} {n}");
+            }
+        }
+    }
+
+    #[test]
+    fn advance_keeps_a_shard_on_its_own_numbers() {
+        let shard = Rule {
+            start: 2,
+            step: 10,
+            ..Rule::PLAIN
+        };
+        let moved = shard.advance(None, 57);
+        assert_eq!(shard.take(key(), moved, 1).unwrap().first(), 62);
+        assert_eq!(shard.advance(moved, 61), None);
+        assert_eq!(shard.advance(moved, 3), None);
+        assert_eq!(shard.advance(None, 1), None);
+        assert_eq!(shard.advance(None, 2).unwrap().current_no, 2);
+    }
+
+    #[test]
+    fn a_count_is_between_zero_and_ten_million() {
+        assert!(Count::new(key(), 0).is_ok() && Count::new(key(), 10_000_000).is_ok());
+        assert!(Count::new(key(), -1).is_err() && Count::new(key(), 10_000_001).is_err());
+    }
+}

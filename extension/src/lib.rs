@@ -1,0 +1,3 @@
+//! The serialno extension for PostgreSQL.
+
+pgrx::pg_module_magic!();
