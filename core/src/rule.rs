@@ -107,17 +107,32 @@ impl Rule {
 
     /// `counter` moved so that its next number is above `last`, or None if it is there already.
     ///
-    /// It moves by whole steps, so shards that share a series stay apart.
-    pub fn advance(self, counter: Option<Counter>, last: i64) -> Option<Counter> {
+    /// It moves by whole steps, so shards that share a series stay apart. It is refused where the
+    /// counter would wrap at once, since that leads back and not forward.
+    pub fn advance(self, key: Key, counter: Option<Counter>, last: i64) -> Result<Option<Counter>> {
         let step = counter.map_or(self.step, |counter| counter.step);
         let from = counter.map_or(self.start, |counter| counter.current_no);
-        let distance = i128::from(last) - i128::from(from);
-        if distance < 0 {
-            return None;
+        if last < from {
+            return Ok(None);
         }
-        let overshoot = i64::try_from(distance % i128::from(step.max(1))).ok()?;
-        let current_no = last - overshoot;
-        Some(Counter { current_no, step }).filter(|moved| Some(*moved) != counter)
+        let overshoot = last.abs_diff(from) % step.max(1).unsigned_abs();
+        let moved = Counter {
+            current_no: last - overshoot.cast_signed(),
+            step,
+        };
+        if Some(moved) == counter {
+            return Ok(None);
+        }
+        if self.cycle && self.remaining(moved) == Some(0) {
+            return Err(Error::invalid(
+                format!(
+                    "counter \"{key}\" has no number above {last}: it wraps past {}",
+                    self.max
+                ),
+                "Define a series for it with a higher max, or with none.",
+            ));
+        }
+        Ok(Some(moved))
     }
 
     #[inline]
@@ -261,12 +276,20 @@ mod tests {
             step: 10,
             ..Rule::PLAIN
         };
-        let moved = shard.advance(None, 57);
+        let advance = |counter, last| shard.advance(key(), counter, last).unwrap();
+        let moved = advance(None, 57);
         assert_eq!(shard.take(key(), moved, 1).unwrap().first(), 62);
-        assert_eq!(shard.advance(moved, 61), None);
-        assert_eq!(shard.advance(moved, 3), None);
-        assert_eq!(shard.advance(None, 1), None);
-        assert_eq!(shard.advance(None, 2).unwrap().current_no, 2);
+        assert_eq!(advance(moved, 61), None);
+        assert_eq!(advance(moved, 3), None);
+        assert_eq!(advance(None, 1), None);
+        assert_eq!(advance(None, 2).unwrap().current_no, 2);
+    }
+
+    #[test]
+    fn advance_never_wraps_a_counter() {
+        assert!(Rule::PLAIN.advance(key(), None, 999_998).is_ok());
+        assert!(Rule::PLAIN.advance(key(), None, 999_999).is_err());
+        assert!(Rule::PLAIN.advance(key(), None, 2_000_000).is_err());
     }
 
     #[test]
