@@ -2,10 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod date;
+mod definition;
 mod error;
+mod format;
 mod key;
+mod mode;
+mod period;
 mod rule;
 
+pub use date::{At, Date};
+pub use definition::{Change, Definition, clean_scope};
 pub use error::{Error, ErrorKind, Result};
+pub use format::{Field, Format, Parsed, Part, Printer, Stamp};
 pub use key::Key;
+pub use mode::Mode;
+pub use period::{Period, Reset};
 pub use rule::{Count, Counter, Rule, Run};

@@ -1,0 +1,115 @@
+//! The checks of a definition against the counters that it will govern.
+
+use crate::format::Shape;
+use crate::{Counter, Definition, Format, Key, Reset, Result, Rule};
+
+impl Definition {
+    /// This definition as the successor of `old`, unless it could issue a number or a text again.
+    ///
+    /// `old` is None where the series is new, and the built-in definition where that was in force.
+    /// `counters` are all that the series governs, as they are before its step is copied into them.
+    pub fn replacing(
+        mut self,
+        old: Option<&Self>,
+        counters: impl Iterator<Item = (String, Counter)>,
+    ) -> Result<Self> {
+        let mut counters = counters.peekable();
+        if counters.peek().is_none() {
+            self.past_formats.clear();
+            return Ok(self);
+        }
+        self.past_formats = old.map_or_else(Vec::new, |old| self.formats_retired_from(old));
+        if let Some(old) = old {
+            self.check_periods_kept(old)?;
+        }
+        let old_rule = old.map_or(Rule::PLAIN, Self::rule);
+        let resets = self.reset != Reset::Never;
+        let future = Shape::new(self.printed_format(), None, self.rule().max, resets);
+        // Most formats are told apart whatever the scope and number, which spares a test per counter.
+        let widened = self.rule().max > old_rule.max;
+        let reprints = old.is_some_and(|old| widened || old.format != self.format);
+        let suspects: Vec<&Format> = (self.past_formats.iter().filter(|_| reprints))
+            .filter(|past| Shape::new(past, None, i64::MAX, resets).collides_with(&future))
+            .collect();
+
+        for (key, counter) in counters {
+            let key = Key::new(&key)?;
+            let (scope, _) = self.split(key).map_err(|_| {
+                self.refusal(
+                    format!(
+                        "its counter \"{key}\" does not end in a {} period",
+                        self.reset
+                    ),
+                    "Give the series another name, or forget that counter first.",
+                )
+            })?;
+            self.check_goes_on(key, counter, old_rule, old.is_none())?;
+            let highest = match old_rule.cycle {
+                true => old_rule.max.max(counter.current_no),
+                false => counter.current_no,
+            };
+            let collides = |past: &&&Format| {
+                Shape::new(past, Some(scope), highest, resets).collides_with(&future)
+            };
+            if let Some(past) = suspects.iter().find(collides) {
+                return Err(self.refusal(
+                    format!(
+                        "format \"{}\" could print again what \"{past}\" printed for \"{key}\"",
+                        self.printed_format()
+                    ),
+                    "Give the new format some text that sets it apart, such as another prefix.",
+                ));
+            }
+        }
+        Ok(self)
+    }
+
+    fn formats_retired_from(&self, old: &Self) -> Vec<Format> {
+        let mut formats = old.past_formats.clone();
+        if old.printed_format() != self.printed_format() {
+            formats.push(old.printed_format().clone());
+        }
+        formats.retain(|format| format != self.printed_format());
+        formats
+    }
+
+    fn check_periods_kept(&self, old: &Self) -> Result<()> {
+        let field = if self.reset != old.reset {
+            "reset"
+        } else if self.year_starts != old.year_starts {
+            "year_starts"
+        } else {
+            return Ok(());
+        };
+        Err(self.refusal(
+            format!("{field} cannot change once there are counters, as their numbers could repeat"),
+            "Define a new series for the new periods.",
+        ))
+    }
+
+    /// Refuses a rule under which `counter` would go back, or is out of range already.
+    fn check_goes_on(&self, key: Key, counter: Counter, old: Rule, is_new: bool) -> Result<()> {
+        let (rule, last) = (self.rule(), counter.current_no);
+        let restepped = Counter {
+            step: rule.step,
+            ..counter
+        };
+        let ends_now = |counter| rule.remaining(counter) == Some(0);
+        let ended = old.remaining(counter) == Some(0);
+        let step_changes = is_new || rule.step != old.step;
+        let reason = if last > rule.max && (rule.max < old.max || (rule.cycle && !old.cycle)) {
+            format!("counter \"{key}\" is at {last}, above max {}", rule.max)
+        } else if rule.cycle && !ended && (ends_now(counter) || step_changes && ends_now(restepped))
+        {
+            format!("counter \"{key}\" is at {last} and would wrap at once, repeating its numbers")
+        } else if self.format.is_some() && last < -rule.step {
+            return Err(self.refusal(
+                format!("counter \"{key}\" is at {last}, and a format prints no negative number"),
+                "Advance the counter to 0 first.",
+            ));
+        } else {
+            return Ok(());
+        };
+        Err(self.refusal(reason, "Give a higher max."))
+    }
+}
