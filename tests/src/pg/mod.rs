@@ -1,0 +1,26 @@
+//! PostgreSQL servers with the extension installed, and connections to them.
+
+mod answer;
+mod database;
+mod server;
+mod session;
+mod tree;
+
+pub use answer::{Answer, Rows};
+pub use database::Database;
+pub use server::Server;
+pub use session::{Pending, Session};
+pub use tree::Tree;
+
+/// A new database with the extension, on the server that this test binary shares.
+///
+/// Roles belong to the server, so get them from `Database::role`. A test that stops the server or
+/// changes it as a whole starts its own `Server`.
+pub fn database() -> Database {
+    Server::shared().database()
+}
+
+/// `text` as an SQL string literal.
+pub fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
