@@ -4,7 +4,8 @@ pub mod golden;
 pub mod pg;
 pub mod process;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{panic, thread};
@@ -17,6 +18,13 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .parent()
         .expect("tests/ has a parent")
+}
+
+/// Where `make setup` has put a conda-forge environment, such as `mysql8.4`. None without micromamba.
+pub fn conda_environment(name: &str) -> Option<PathBuf> {
+    let script = repository().join("scripts/conda-prefix");
+    let prefix = PathBuf::from(process::run(Command::new(script).arg(name)).trim_end());
+    prefix.join("bin").is_dir().then_some(prefix)
 }
 
 /// Polls until `attempt` gives a value, and panics with `what` if it never does.

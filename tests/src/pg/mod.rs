@@ -12,6 +12,9 @@ pub use server::Server;
 pub use session::{Pending, Session};
 pub use tree::Tree;
 
+/// Creates what people write by hand: the function `upsert(key)` on the table `plain_sequence`.
+pub const UPSERT: &str = include_str!("upsert.sql");
+
 /// A new database with the extension, on the server that this test binary shares.
 ///
 /// Roles belong to the server, so get them from `Database::role`. A test that stops the server or

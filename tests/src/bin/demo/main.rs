@@ -1,0 +1,14 @@
+//! `make demo`: serialno's main jobs, on throwaway servers.
+
+mod gapless;
+mod show;
+
+const PARTS: &[fn()] = &[gapless::run];
+
+fn main() {
+    for part in PARTS {
+        part();
+    }
+    println!("\nThe servers are stopped and their files removed.");
+    println!("To use serialno in your own PostgreSQL: make install PG_CONFIG=/path/to/pg_config");
+}
