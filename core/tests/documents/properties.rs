@@ -1,0 +1,163 @@
+//! Random definitions over a tiny alphabet, where collisions are likely if they are possible.
+
+use std::collections::HashMap;
+
+use fastrand::Rng;
+use serialno_core::{Change, Date, Definition, Field, Key, Period, Reset, clean_scope};
+
+use crate::{change, define, redefine};
+
+const SCOPES: [&str; 10] = ["", "1", "11", "1 ", "-", "1-", "-1", "1-1", ":2011", "é"];
+const NUMBERS: [i64; 8] = [1, 2, 10, 11, 12, 101, 111, 1111];
+
+fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
+    from[rng.usize(..from.len())]
+}
+
+fn random_format(rng: &mut Rng) -> String {
+    let mut parts = vec![format!("{{n:{}}}", rng.u8(1..4))];
+    for _ in 0..rng.u8(..5) {
+        parts.push(match rng.u8(..8) {
+            0..3 => format!("{{{}}}", pick(rng, &Field::ALL).token()),
+            3..5 => "{scope}".into(),
+            _ => pick(rng, &["-", "-", "1", "é", " ", "{luhn}"]).into(),
+        });
+    }
+    rng.shuffle(&mut parts);
+    parts.concat()
+}
+
+fn random_series(rng: &mut Rng) -> Definition {
+    loop {
+        let change = Change {
+            year_starts: Some(pick(rng, &[1, 1, 2, 4, 11])),
+            max: pick(rng, &[None, None, Some(99)]),
+            ..change(&random_format(rng), pick(rng, &Reset::ALL).as_str())
+        };
+        if let Ok(series) = define(&change) {
+            return series;
+        }
+    }
+}
+
+/// Documents whose dates, scopes and numbers are made of the same few digits.
+fn documents(series: &Definition) -> impl Iterator<Item = (&'static str, Date, i64)> {
+    let dates = [
+        (2011, 1, 1),
+        (2011, 1, 11),
+        (2011, 11, 1),
+        (2012, 1, 1),
+        (2012, 11, 1),
+        (2001, 11, 1),
+    ]
+    .map(|(year, month, day)| Date::new(year, month, day).unwrap());
+    let max = series.rule().max;
+    let numbers = NUMBERS.into_iter().filter(move |&number| number <= max);
+    numbers.flat_map(move |number| {
+        SCOPES
+            .into_iter()
+            .flat_map(move |scope| dates.map(|date| (scope, date, number)))
+    })
+}
+
+/// Which number of which counter a document has.
+fn identity(series: &Definition, scope: &'static str, date: Date, number: i64) -> Identity {
+    (clean_scope(scope), series.period(date), number)
+}
+
+type Identity = (&'static str, Option<Period>, i64);
+
+#[test]
+fn a_formatted_number_gives_back_its_parts_and_so_is_printed_once() {
+    let mut rng = Rng::with_seed(1);
+    for _ in 0..250 {
+        let series = random_series(&mut rng);
+        let scoped = series.printed_format().has_scope();
+        let mut printed = HashMap::new();
+        for (scope, date, number) in documents(&series) {
+            let text = series.printer(scope, date).print(number);
+            let id = identity(&series, scope, date, number);
+            let parsed = series
+                .read(&text)
+                .unwrap_or_else(|| panic!("{text} {series:?}"));
+            let shown = parsed.stamp.date(series.year_starts, 2027).unwrap();
+            assert!(parsed.exact && parsed.stamp.fits(date, series.year_starts));
+            assert_eq!(
+                (parsed.scope, series.period(shown), parsed.number),
+                (scoped.then_some(id.0), id.1, number),
+                "{text} {series:?}"
+            );
+            let key = series.key(scope, date).unwrap();
+            assert_eq!(series.split(Key::new(&key).unwrap()).unwrap(), (id.0, id.1));
+            let within = (!scoped).then_some(id.0);
+            assert_eq!(
+                *printed.entry((within, text)).or_insert(id),
+                id,
+                "{series:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_accepted_redefinition_reprints_nothing() {
+    let mut rng = Rng::with_seed(2);
+    let (mut accepted, mut refused) = (0, 0);
+    while accepted < 400 {
+        let old = random_series(&mut rng);
+        let new_format = change(&random_format(&mut rng), old.reset.as_str());
+        if old.changed(&new_format).is_err() {
+            continue;
+        }
+        let (used, last) = (pick(&mut rng, &SCOPES), pick(&mut rng, &[2, 12, 99]));
+        let issued = |&(scope, _, number): &(&str, Date, i64)| {
+            clean_scope(scope) == clean_scope(used) && number <= last
+        };
+        let old_documents: Vec<_> = documents(&old).filter(issued).collect();
+        let keys: Vec<_> = old_documents
+            .iter()
+            .map(|d| old.key(d.0, d.1).unwrap())
+            .collect();
+        let counters: Vec<_> = keys.iter().map(|key| (key.as_str(), last)).collect();
+        let Ok(new) = redefine(&old, &new_format, &counters) else {
+            refused += 1;
+            continue;
+        };
+        accepted += 1;
+        let print =
+            |series: &Definition, (scope, date, number)| series.printer(scope, date).print(number);
+        let printed: Vec<_> = old_documents.iter().map(|&d| print(&old, d)).collect();
+        for document in documents(&new).filter(|document| !issued(document)) {
+            // Without `{scope}` on both sides, each scope has its own texts.
+            let shared = old.printed_format().has_scope() && new.printed_format().has_scope();
+            if shared || clean_scope(document.0) == clean_scope(used) {
+                let text = print(&new, document);
+                assert!(!printed.contains(&text), "{text}: {old:?} to {new:?}");
+            }
+        }
+    }
+    assert!(
+        refused > 20,
+        "only {refused} redefinitions were close enough to be refused"
+    );
+}
+
+#[test]
+fn reading_any_text_is_safe_and_exact() {
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..300 {
+        let series = random_series(&mut rng);
+        for _ in 0..200 {
+            let text: String = (0..rng.u8(..9))
+                .map(|_| pick(&mut rng, &['1', '1', '0', '-', 'é', ' ']))
+                .collect();
+            let Some(parsed) = series.read(&text).filter(|parsed| parsed.exact) else {
+                continue;
+            };
+            if let Some(date) = parsed.stamp.date(series.year_starts, 2027) {
+                let printer = series.printer(parsed.scope.unwrap_or(""), date);
+                assert_eq!(printer.print(parsed.number), text);
+            }
+        }
+    }
+}
