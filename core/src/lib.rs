@@ -10,6 +10,7 @@ mod key;
 mod mode;
 mod period;
 mod rule;
+mod ticket;
 
 pub use date::{At, Date};
 pub use definition::{Change, Definition, clean_scope};
@@ -19,3 +20,4 @@ pub use key::Key;
 pub use mode::Mode;
 pub use period::{Period, Reset};
 pub use rule::{Count, Counter, Rule, Run};
+pub use ticket::{Reply, Request};

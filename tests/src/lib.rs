@@ -3,6 +3,7 @@
 pub mod golden;
 pub mod pg;
 pub mod process;
+pub mod redis;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -2,12 +2,14 @@
 
 mod answer;
 mod database;
+mod load;
 mod server;
 mod session;
 mod tree;
 
 pub use answer::{Answer, Rows};
 pub use database::Database;
+pub use load::Load;
 pub use server::Server;
 pub use session::{Pending, Session};
 pub use tree::Tree;
