@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod audit;
 mod date;
 mod definition;
 mod error;
@@ -10,8 +11,10 @@ mod key;
 mod mode;
 mod period;
 mod rule;
+mod source;
 mod ticket;
 
+pub use audit::{Audit, Finding, Problem};
 pub use date::{At, Date};
 pub use definition::{Change, Definition, clean_scope};
 pub use error::{Error, ErrorKind, Result};
@@ -20,4 +23,5 @@ pub use key::Key;
 pub use mode::Mode;
 pub use period::{Period, Reset};
 pub use rule::{Count, Counter, Rule, Run};
+pub use source::{Locator, Search, Value};
 pub use ticket::{Reply, Request};

@@ -73,8 +73,17 @@ impl Shape {
 
     /// Whether some text fits both and means something else in each.
     pub(crate) fn collides_with(&self, other: &Self) -> bool {
+        self.search(other, false)
+    }
+
+    /// Whether some text fits both.
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        self.search(other, true)
+    }
+
+    fn search(&self, other: &Self, always_differs: bool) -> bool {
         let mut seen = HashSet::new();
-        let mut todo = vec![(0, 0, false)];
+        let mut todo = vec![(0, 0, always_differs)];
         while let Some(state @ (i, j, differs)) = todo.pop() {
             if !seen.insert(state) {
                 continue;

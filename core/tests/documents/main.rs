@@ -1,9 +1,11 @@
 //! Definitions, formats and periods, through the crate's public interface.
 
+mod audit;
 mod cases;
 mod dates;
 mod definitions;
 mod properties;
+mod sources;
 
 use serialno_core::{At, Change, Counter, Date, Definition, Result};
 

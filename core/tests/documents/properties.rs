@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use serialno_core::{Change, Date, Definition, Field, Key, Period, Reset, clean_scope};
+use serialno_core::{
+    Change, Date, Definition, Field, Key, Locator, Period, Reset, Value, clean_scope,
+};
 
 use crate::{change, define, redefine};
 
@@ -158,6 +160,24 @@ fn reading_any_text_is_safe_and_exact() {
                 let printer = series.printer(parsed.scope.unwrap_or(""), date);
                 assert_eq!(printer.print(parsed.number), text);
             }
+        }
+    }
+}
+
+#[test]
+fn a_printed_number_is_found_by_its_counters_search() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..60 {
+        let series = random_series(&mut rng);
+        let mut locator = Locator::new(&series, 2027);
+        for (scope, date, number) in documents(&series) {
+            let text = series.printer(scope, date).print(number);
+            let key = series.key(scope, date).unwrap();
+            let found = locator.locate(Value::Text(&text), scope, None);
+            assert_eq!(found, Some((key.as_str(), number)), "{series:?}");
+            let searches = series.searches(clean_scope(scope), series.period(date), false);
+            let rest = text.strip_prefix(&searches[0].prefix).unwrap();
+            assert!(rest.as_bytes()[0].is_ascii_digit(), "{text} {searches:?}");
         }
     }
 }
