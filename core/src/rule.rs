@@ -99,40 +99,54 @@ impl Rule {
         (self.step > 0).then(|| self.steps_in_lap(counter.current_no))
     }
 
-    /// A counter whose next number is the start, as if nothing had been taken.
-    pub fn before_start(self, step: i64) -> Option<Counter> {
-        let current_no = self.start.checked_sub(step)?;
-        Some(Counter { current_no, step })
+    /// `counter` set back so that its next number is the start.
+    pub fn restart(self, key: Key, counter: Counter) -> Result<Counter> {
+        let current_no = self.start.checked_sub(counter.step).ok_or_else(|| {
+            Error::invalid(
+                format!("cannot restart counter \"{key}\": no number comes before its start"),
+                "Forget the counter instead.",
+            )
+        })?;
+        Ok(Counter {
+            current_no,
+            ..counter
+        })
     }
 
-    /// `counter` moved so that its next number is above `last`, or None if it is there already.
+    /// The `n` numbers after `counter`, or as many as there are below a maximum that was set.
+    pub fn skip(self, key: Key, counter: Counter, n: u64) -> Result<Run> {
+        match self.max {
+            i64::MAX => self.take(key, Some(counter), n),
+            _ => Ok(self.take_up_to(Some(counter), n)),
+        }
+    }
+
+    /// `counter` moved past the numbers up to `last`, or None if it is past them already.
     ///
-    /// It moves by whole steps, so shards that share a series stay apart. It is refused where the
-    /// counter would wrap at once, since that leads back and not forward.
-    pub fn advance(self, key: Key, counter: Option<Counter>, last: i64) -> Result<Option<Counter>> {
+    /// It moves by whole steps, so shards that share a series stay apart.
+    pub fn pass(self, counter: Option<Counter>, last: i64) -> Option<Counter> {
         let step = counter.map_or(self.step, |counter| counter.step);
         let from = counter.map_or(self.start, |counter| counter.current_no);
         if last < from {
-            return Ok(None);
+            return None;
         }
         let overshoot = last.abs_diff(from) % step.max(1).unsigned_abs();
-        let moved = Counter {
-            current_no: last - overshoot.cast_signed(),
-            step,
-        };
-        if Some(moved) == counter {
-            return Ok(None);
-        }
-        if self.cycle && self.remaining(moved) == Some(0) {
-            return Err(Error::invalid(
+        let current_no = last - overshoot.cast_signed();
+        Some(Counter { current_no, step }).filter(|moved| Some(*moved) != counter)
+    }
+
+    /// As [`Rule::pass`], but refused where the counter would then wrap, which leads back.
+    pub fn advance(self, key: Key, counter: Option<Counter>, last: i64) -> Result<Option<Counter>> {
+        match self.pass(counter, last) {
+            Some(moved) if self.cycle && self.remaining(moved) == Some(0) => Err(Error::invalid(
                 format!(
                     "counter \"{key}\" has no number above {last}: it wraps past {}",
                     self.max
                 ),
                 "Define a series for it with a higher max, or with none.",
-            ));
+            )),
+            moved => Ok(moved),
         }
-        Ok(Some(moved))
     }
 
     #[inline]
@@ -192,6 +206,20 @@ impl Run {
         }
     }
 
+    /// Removes the first `n` numbers, or all if there are fewer, and returns them.
+    #[inline]
+    pub fn split_front(&mut self, n: u64) -> Self {
+        let front = Self {
+            len: n.min(self.len),
+            ..*self
+        };
+        self.len -= front.len;
+        if self.len > 0 {
+            self.first = front.at(front.len);
+        }
+        front
+    }
+
     /// The numbers, in order.
     pub fn numbers(self) -> impl Iterator<Item = i64> {
         std::iter::successors(Some(self.first), move |&number| self.rule.after(number))
@@ -205,6 +233,10 @@ impl Run {
             return self.first;
         }
         let rule = self.rule;
+        // One step is the common case, and needs no division.
+        if let (1, Some(second)) = (index, rule.after(self.first)) {
+            return second;
+        }
         let in_lap = rule.steps_in_lap(self.first);
         let (from, steps) = if index <= in_lap {
             (self.first, index)
