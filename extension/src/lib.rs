@@ -1,3 +1,16 @@
 //! The serialno extension for PostgreSQL.
+//!
+//! `functions` is the SQL surface, `counter::take` the one way to get numbers, and `pg` all that
+//! touches PostgreSQL's internals.
+
+mod admin;
+mod counter;
+mod define;
+mod functions;
+mod gapless;
+mod locks;
+mod pg;
+mod row;
+mod series;
 
 pgrx::pg_module_magic!();

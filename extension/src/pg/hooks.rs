@@ -1,0 +1,146 @@
+//! Tells gapless mode when statements, subtransactions and transactions begin and end.
+//!
+//! The next hook in a chain is called with no pgrx guard around it: a guard would catch the errors
+//! of every statement on the connection and raise them again without their position, context and
+//! constraint name.
+
+use std::cell::Cell;
+use std::ffi::{c_char, c_int, c_void};
+use std::ptr;
+
+use pgrx::pg_sys::{self, ResourceReleasePhase, SubTransactionId, SubXactEvent, XactEvent};
+
+use super::report::entry_point;
+use crate::gapless::{flush, held};
+use crate::locks;
+
+unsafe extern "C-unwind" {
+    fn standard_ExecutorStart(query: *mut pg_sys::QueryDesc, flags: c_int);
+    fn standard_ProcessUtility(
+        statement: *mut pg_sys::PlannedStmt,
+        text: *const c_char,
+        read_only_tree: bool,
+        context: pg_sys::ProcessUtilityContext::Type,
+        parameters: pg_sys::ParamListInfo,
+        environment: *mut pg_sys::QueryEnvironment,
+        destination: *mut pg_sys::DestReceiver,
+        completion: *mut pg_sys::QueryCompletion,
+    );
+}
+
+thread_local! {
+    static NEXT_EXECUTOR_START: Cell<pg_sys::ExecutorStart_hook_type> = const { Cell::new(None) };
+    static NEXT_PROCESS_UTILITY: Cell<pg_sys::ProcessUtility_hook_type> = const { Cell::new(None) };
+}
+
+#[pgrx::pg_guard]
+pub extern "C-unwind" fn _PG_init() {
+    flush::define_setting();
+    super::catalog::watch();
+    // SAFETY: this runs once in a process, and the library is never unloaded.
+    unsafe {
+        NEXT_EXECUTOR_START.set(pg_sys::ExecutorStart_hook);
+        pg_sys::ExecutorStart_hook = Some(executor_start);
+        NEXT_PROCESS_UTILITY.set(pg_sys::ProcessUtility_hook);
+        pg_sys::ProcessUtility_hook = Some(process_utility);
+        pg_sys::RegisterXactCallback(Some(transaction_event), ptr::null_mut());
+        pg_sys::RegisterSubXactCallback(Some(subtransaction_event), ptr::null_mut());
+        pg_sys::RegisterResourceReleaseCallback(Some(resources_released), ptr::null_mut());
+    }
+}
+
+unsafe extern "C-unwind" fn executor_start(query: *mut pg_sys::QueryDesc, flags: c_int) {
+    // SAFETY: this frame has nothing to drop, and the arguments are passed on unchanged.
+    unsafe {
+        entry_point(held::settle);
+        NEXT_EXECUTOR_START.get().unwrap_or(standard_ExecutorStart)(query, flags);
+    }
+}
+
+#[allow(clippy::too_many_arguments)]
+unsafe extern "C-unwind" fn process_utility(
+    statement: *mut pg_sys::PlannedStmt,
+    text: *const c_char,
+    read_only_tree: bool,
+    context: pg_sys::ProcessUtilityContext::Type,
+    parameters: pg_sys::ParamListInfo,
+    environment: *mut pg_sys::QueryEnvironment,
+    destination: *mut pg_sys::DestReceiver,
+    completion: *mut pg_sys::QueryCompletion,
+) {
+    // SAFETY: as in `executor_start`.
+    unsafe {
+        // ROLLBACK also runs in a failed transaction, where nothing may be written.
+        if !pgrx::is_a((*statement).utilityStmt, pg_sys::NodeTag::T_TransactionStmt) {
+            entry_point(held::settle);
+        }
+        let next = NEXT_PROCESS_UTILITY
+            .get()
+            .unwrap_or(standard_ProcessUtility);
+        next(
+            statement,
+            text,
+            read_only_tree,
+            context,
+            parameters,
+            environment,
+            destination,
+            completion,
+        );
+    }
+}
+
+unsafe extern "C-unwind" fn transaction_event(event: XactEvent::Type, _: *mut c_void) {
+    // SAFETY: this frame has nothing to drop. Only the events before the end can fail.
+    unsafe {
+        entry_point(|| {
+            match event {
+                XactEvent::XACT_EVENT_PRE_PREPARE => held::settle()?,
+                XactEvent::XACT_EVENT_PRE_COMMIT => {
+                    held::settle()?;
+                    flush::before_commit();
+                }
+                XactEvent::XACT_EVENT_COMMIT
+                | XactEvent::XACT_EVENT_ABORT
+                | XactEvent::XACT_EVENT_PREPARE => {
+                    flush::transaction_ended(event == XactEvent::XACT_EVENT_COMMIT);
+                    held::transaction_ended();
+                    locks::transaction_ended();
+                }
+                _ => {}
+            }
+            Ok(())
+        });
+    }
+}
+
+extern "C-unwind" fn subtransaction_event(
+    event: SubXactEvent::Type,
+    id: SubTransactionId,
+    parent: SubTransactionId,
+    _: *mut c_void,
+) {
+    match event {
+        SubXactEvent::SUBXACT_EVENT_START_SUB => held::subtransaction_started(),
+        SubXactEvent::SUBXACT_EVENT_COMMIT_SUB => held::subtransaction_committed(parent),
+        SubXactEvent::SUBXACT_EVENT_ABORT_SUB => held::subtransaction_aborted(id),
+        _ => {}
+    }
+}
+
+unsafe extern "C-unwind" fn resources_released(
+    phase: ResourceReleasePhase::Type,
+    _: bool,
+    _: bool,
+    _: *mut c_void,
+) {
+    if phase == ResourceReleasePhase::RESOURCE_RELEASE_AFTER_LOCKS {
+        // SAFETY: this frame has nothing to drop.
+        unsafe {
+            entry_point(|| {
+                flush::locks_released();
+                Ok(())
+            });
+        }
+    }
+}

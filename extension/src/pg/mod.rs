@@ -1,0 +1,21 @@
+//! Safe wrappers around PostgreSQL. All of the extension's `unsafe` is in this module.
+//!
+//! Calls through `pg_sys` turn a PostgreSQL error into a panic, which unwinds to the nearest entry
+//! point and is raised again there. The transaction or subtransaction then aborts and frees
+//! relations, scans, snapshots and locks, so the wrappers release those on the normal path alone.
+
+#![allow(unsafe_code)]
+
+pub mod backend;
+pub mod call;
+pub mod catalog;
+pub mod counters;
+pub mod datum;
+pub mod hooks;
+pub mod lock;
+pub mod report;
+pub mod sets;
+pub mod spi;
+pub mod table;
+pub mod trigger;
+pub mod wal;

@@ -1,0 +1,127 @@
+//! Changing one counter's row: the locks, in their order, and the write.
+
+use std::rc::Rc;
+
+use serialno_core::{Counter, Definition, Key, Result, Rule};
+
+use crate::gapless::{flush, held};
+use crate::locks::{self, Turn};
+use crate::pg::backend;
+use crate::pg::counters::{Claim, Counters, Place};
+use crate::pg::lock::Wait;
+use crate::series;
+
+/// A counter and its series, neither of which another transaction can change any more.
+pub struct Found {
+    pub series: Option<Rc<Definition>>,
+    /// None where the key is new.
+    pub counter: Option<Counter>,
+}
+
+pub struct Updated<T> {
+    pub series: Option<Rc<Definition>>,
+    pub written: Option<(Place, Counter)>,
+    pub outcome: T,
+}
+
+/// The rule of a key that `series` governs, or that none does.
+#[inline]
+pub fn rule_of(series: Option<&Definition>) -> Rule {
+    series.map_or(Rule::PLAIN, Definition::rule)
+}
+
+impl Found {
+    pub fn rule(&self) -> Rule {
+        rule_of(self.series.as_deref())
+    }
+}
+
+/// Locks `key`'s row and stores the counter that `decide` gives, if it gives one.
+///
+/// `decide` runs again if another transaction creates the row first.
+pub fn update<T>(
+    key: Key,
+    decide: impl FnMut(&Found) -> Result<(Option<Counter>, T)>,
+) -> Result<Updated<T>> {
+    Ok(try_update(key, Wait::Yes, decide)?.expect("waited for every lock"))
+}
+
+/// As [`update`]. None if another transaction is in the way and `wait` forbids waiting.
+pub fn try_update<T>(
+    key: Key,
+    wait: Wait,
+    mut decide: impl FnMut(&Found) -> Result<(Option<Counter>, T)>,
+) -> Result<Option<Updated<T>>> {
+    backend::refuse_parallel_mode();
+    let Some(table) = Counters::open(wait)? else {
+        return Ok(None);
+    };
+    let hint = held::surrender(&table, key)?;
+    loop {
+        let row = match flush::counter_write(|| claim(&table, key, hint, wait)) {
+            Claim::Locked(place, counter) => Some((place, counter)),
+            Claim::Missing => None,
+            Claim::Busy => return Ok(None),
+        };
+        let found = Found {
+            series: series::find(key.series())?,
+            counter: row.map(|(_, counter)| counter),
+        };
+        let (counter, outcome) = decide(&found)?;
+        let written = match counter {
+            None => None,
+            Some(counter) => match store(&table, key, row.map(|(place, _)| place), counter)? {
+                Some(place) => Some((place, counter)),
+                None => continue,
+            },
+        };
+        return Ok(Some(Updated {
+            series: found.series,
+            written,
+            outcome,
+        }));
+    }
+}
+
+/// Takes the key's turn, then the series' lock, then the row's.
+///
+/// `define` and plain SQL take no turn, so whoever holds the series or the row may yet queue for
+/// one. Waiting for them at the head of the queue would deadlock: step aside, wait, queue again.
+fn claim(table: &Counters, key: Key, hint: Option<Place>, wait: Wait) -> Claim {
+    let row = |wait| {
+        if !locks::share_series(key.series(), wait) {
+            return Claim::Busy;
+        }
+        // The index would lead through every version that this transaction has written.
+        let reclaimed =
+            hint.and_then(|place| Some(Claim::Locked(place, table.reclaim(key, place)?)));
+        reclaimed.unwrap_or_else(|| table.claim(key, wait))
+    };
+    loop {
+        let Some(turn) = Turn::take(key, wait) else {
+            return Claim::Busy;
+        };
+        match row(Wait::No) {
+            Claim::Busy => turn.leave(),
+            claim => return claim,
+        }
+        if wait == Wait::No {
+            return Claim::Busy;
+        }
+        row(Wait::Yes);
+    }
+}
+
+/// None if the row was missing and another transaction has created it since.
+fn store(
+    table: &Counters,
+    key: Key,
+    place: Option<Place>,
+    counter: Counter,
+) -> Result<Option<Place>> {
+    let command = backend::next_command();
+    flush::counter_write(|| match place {
+        Some(place) => table.update(key, place, counter, command).map(Some),
+        None => table.insert(key, counter, command),
+    })
+}

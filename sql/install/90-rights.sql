@@ -1,0 +1,81 @@
+-- Rights go by an object's name, so that every overload of a function has the same.
+CREATE FUNCTION serialno.rights()
+RETURNS TABLE (level text, privileges text, object text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH member AS (
+        SELECT d.classid, d.objid
+        FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
+        WHERE d.refclassid = 'pg_extension'::regclass AND d.deptype = 'e' AND e.extname = 'serialno'
+    )
+    SELECT 'usage', 'USAGE', 'SCHEMA serialno'
+    UNION ALL
+    SELECT CASE
+               WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
+               WHEN p.proname IN ('use_redis', 'rights', 'grant_rights')
+                    OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
+               ELSE 'admin'
+           END,
+           'EXECUTE', 'FUNCTION ' || p.oid::regprocedure
+    FROM member JOIN pg_proc p ON member.classid = 'pg_proc'::regclass AND p.oid = member.objid
+    UNION ALL
+    SELECT CASE c.relname WHEN 'counters' THEN 'usage' WHEN 'redis' THEN 'superuser' ELSE 'admin' END,
+           CASE
+               WHEN c.relkind = 'v' THEN 'SELECT'
+               WHEN c.relname = 'sequence' THEN 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE'
+               ELSE 'SELECT, INSERT'
+           END,
+           'TABLE ' || c.oid::regclass
+    FROM member JOIN pg_class c ON member.classid = 'pg_class'::regclass AND c.oid = member.objid
+    WHERE c.relkind IN ('r', 'v')
+$$;
+COMMENT ON FUNCTION serialno.rights IS 'Each object of the extension, and the level of rights that it belongs to.';
+
+CREATE FUNCTION serialno.grant_rights(role name, levels text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    item record;
+BEGIN
+    IF role IS NULL OR role <> 'public' AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname = role) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('role "%s" does not exist', role),
+            HINT = 'Create the role first, and spell it as pg_roles does.';
+    END IF;
+    FOR item IN SELECT * FROM serialno.rights() WHERE level = ANY (levels) LOOP
+        EXECUTE format('GRANT %s ON %s TO %I', item.privileges, item.object, role);
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION serialno.grant_rights IS 'What grant_usage and grant_admin have in common.';
+
+CREATE FUNCTION serialno.grant_usage(role name) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$ SELECT serialno.grant_rights(role, '{usage}') $$;
+COMMENT ON FUNCTION serialno.grant_usage IS 'Lets a role take numbers and look at counters.';
+
+CREATE FUNCTION serialno.grant_admin(role name) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$ SELECT serialno.grant_rights(role, '{usage,admin}') $$;
+COMMENT ON FUNCTION serialno.grant_admin IS
+    'Lets a role also define series, move counters, grant these rights, and dump and restore the tables.';
+
+-- The database's owner may pass its rights on, or it could not restore a dump's GRANT statements.
+DO $$
+DECLARE
+    item record;
+    grantee text;
+BEGIN
+    FOR item IN SELECT * FROM serialno.rights() LOOP
+        -- Default privileges may have granted something to any role.
+        FOR grantee IN
+            SELECT 'PUBLIC'
+            UNION
+            SELECT acl.grantee::regrole::text
+            FROM pg_default_acl, aclexplode(defaclacl) AS acl
+            WHERE defaclrole = quote_ident(current_user)::regrole AND acl.grantee NOT IN (0, defaclrole)
+        LOOP
+            EXECUTE format('REVOKE ALL ON %s FROM %s', item.object, grantee);
+        END LOOP;
+        IF item.level <> 'superuser' THEN
+            EXECUTE format('GRANT %s ON %s TO pg_database_owner WITH GRANT OPTION', item.privileges, item.object);
+        END IF;
+    END LOOP;
+END $$;
