@@ -111,8 +111,12 @@ impl Process {
 
     /// `kill -9` of one of the server's children, such as a PostgreSQL backend.
     pub fn kill_child(&self, id: u32) {
+        self.signal_child(id, Signal::KILL);
+    }
+
+    pub fn signal_child(&self, id: u32, signal: Signal) {
         assert!(children_of(self.id()).contains(&id), "{id} is no child");
-        send(id, Signal::KILL);
+        send(id, signal);
     }
 
     /// All that the server has printed, over every start.
