@@ -1,8 +1,9 @@
+-- Laid out like serialno.sequence, so that only the way of counting differs.
 CREATE TABLE plain_sequence (
-    key        text COLLATE "C" PRIMARY KEY,
+    key        varchar(191) COLLATE "C" PRIMARY KEY,
     current_no bigint NOT NULL,
     step       bigint NOT NULL DEFAULT 1
-);
+) WITH (fillfactor = 50);
 
 CREATE FUNCTION upsert(counter text) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
