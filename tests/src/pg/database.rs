@@ -2,11 +2,15 @@ use super::{Server, Session};
 use crate::at_once;
 use crate::process::{Scratch, run, run_with_input, tail};
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
-/// A database that lasts for one test.
-pub struct Database {
+/// A database that lasts until its last clone and `Session` are dropped.
+#[derive(Clone)]
+pub struct Database(Arc<Parts>);
+
+struct Parts {
     server: Server,
     name: String,
 }
@@ -18,23 +22,21 @@ impl Database {
         let create = format!("CREATE DATABASE {name} {options}");
         server.connect().run(&create);
         let server = server.clone();
-        Self { server, name }
+        Self(Arc::new(Parts { server, name }))
     }
 
     /// The same database on a standby of its server.
     pub fn on(&self, standby: &Server) -> Self {
-        Self {
-            server: standby.clone(),
-            name: self.name.clone(),
-        }
+        let (server, name) = (standby.clone(), self.0.name.clone());
+        Self(Arc::new(Parts { server, name }))
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.0.name
     }
 
     pub fn server(&self) -> &Server {
-        &self.server
+        &self.0.server
     }
 
     /// A superuser's URL.
@@ -43,8 +45,8 @@ impl Database {
     }
 
     pub fn url_as(&self, role: &str) -> String {
-        let port = self.server.port();
-        format!("postgres://{role}@127.0.0.1:{port}/{}", self.name)
+        let port = self.0.server.port();
+        format!("postgres://{role}@127.0.0.1:{port}/{}", self.0.name)
     }
 
     /// A superuser's connection.
@@ -53,12 +55,12 @@ impl Database {
     }
 
     pub fn connect_as(&self, role: &str) -> Session {
-        self.server.connect_to(&self.name, role)
+        self.0.server.connect_to(&self.0.name, role).keeping(self)
     }
 
     /// Creates a role that can log in and no more, and returns its name, which no other test has.
     pub fn role(&self, label: &str) -> String {
-        let role = format!("{}_{label}", self.name);
+        let role = format!("{}_{label}", self.0.name);
         self.connect().run(&format!("CREATE ROLE {role} LOGIN"));
         role
     }
@@ -66,7 +68,7 @@ impl Database {
     /// Creates an ordinary role, makes it the database's owner, and returns its name.
     pub fn owner(&self) -> String {
         let role = self.role("owner");
-        let give = format!("ALTER DATABASE {} OWNER TO {role}", self.name);
+        let give = format!("ALTER DATABASE {} OWNER TO {role}", self.0.name);
         self.connect().run(&give);
         role
     }
@@ -84,9 +86,9 @@ impl Database {
     ///
     /// It runs as the servers' user, so its files belong in a `Scratch`.
     pub fn command(&self, program: &str) -> Command {
-        let mut command = self.server.command(program);
+        let mut command = self.0.server.command(program);
         command
-            .env("PGDATABASE", &self.name)
+            .env("PGDATABASE", &self.0.name)
             .env("PGCLIENTENCODING", "UTF8");
         command
     }
@@ -117,7 +119,7 @@ impl Database {
     }
 }
 
-impl Drop for Database {
+impl Drop for Parts {
     fn drop(&mut self) {
         if thread::panicking() {
             eprintln!("PostgreSQL's log ends:\n{}", tail(&self.server.log(), 15));

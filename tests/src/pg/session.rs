@@ -1,4 +1,4 @@
-use super::{Answer, Rows, Server, literal};
+use super::{Answer, Database, Rows, Server, literal};
 use crate::wait_until;
 use postgres::error::DbError;
 use postgres::{Client, Config, NoTls};
@@ -12,6 +12,7 @@ pub struct Session {
     notices: Arc<Mutex<Vec<DbError>>>,
     pid: i64,
     server: Server,
+    database: Option<Database>,
 }
 
 impl Session {
@@ -35,7 +36,14 @@ impl Session {
             notices,
             pid: row.get::<_, i32>(0).into(),
             server: server.clone(),
+            database: None,
         })
+    }
+
+    /// Keeps `database` from being dropped under this connection.
+    pub(super) fn keeping(mut self, database: &Database) -> Self {
+        self.database = Some(database.clone());
+        self
     }
 
     /// The driver's connection, for bound parameters, prepared statements and `COPY`.
