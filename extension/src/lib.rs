@@ -10,6 +10,8 @@ mod functions;
 mod gapless;
 mod locks;
 mod pg;
+#[expect(dead_code, unused_imports)]
+mod redis;
 mod row;
 mod series;
 

@@ -11,7 +11,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     UNION ALL
     SELECT CASE
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
-               WHEN p.proname IN ('use_redis', 'rights', 'grant_rights')
+               WHEN p.proname IN ('rights', 'grant_rights')
                     OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
                ELSE 'admin'
            END,

@@ -11,6 +11,7 @@ pub mod call;
 pub mod catalog;
 pub mod counters;
 pub mod datum;
+pub mod foreign;
 pub mod hooks;
 pub mod lock;
 pub mod report;

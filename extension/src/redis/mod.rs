@@ -1,0 +1,11 @@
+//! Talking to Redis. What to ask it, and whether to believe it, is decided in `serialno_core`.
+
+mod connect;
+mod functions;
+mod link;
+mod server;
+mod settings;
+mod url;
+
+pub use server::{Failure, Server};
+pub use settings::server;
