@@ -23,12 +23,13 @@ bench: setup ## Time each case beside its baseline (ONLY=words: those cases; SMO
 	scripts/cargo-pg build --locked --release
 	cargo run $(CARGO_TESTS) --release --bin bench -- $(if $(SMOKE),--smoke) $(ONLY)
 
-lint: ## Check formatting, and run clippy and shellcheck
+lint: ## Check formatting, and run the linters
 	@scripts/setup lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --exclude serialno-extension --all-targets -- -D warnings
 	scripts/cargo-pg clippy --locked --all-targets -- -D warnings
 	git grep --untracked -lzE '^#!.*\b(ba)?sh$$' -- ':!*.md' | xargs -0 shellcheck
+	scripts/lint-lua
 
 install: ## Install the extension into the PostgreSQL of PG_CONFIG (DESTDIR=dir: under dir)
 	@scripts/setup build
