@@ -6,6 +6,7 @@
 mod admin;
 mod counter;
 mod define;
+mod documents;
 mod functions;
 mod gapless;
 mod locks;

@@ -46,9 +46,9 @@ pub(crate) use sql_functions;
 /// One call of a SQL function, and how far its arguments have been read.
 pub struct Call<'a> {
     pub(super) info: FunctionCallInfo,
-    position: usize,
+    pub(super) position: usize,
     /// The first text argument: the key or series that an error should name.
-    subject: Option<Datum>,
+    pub(super) subject: Option<Datum>,
     lifetime: PhantomData<&'a ()>,
 }
 

@@ -6,6 +6,8 @@
 
 #![allow(unsafe_code)]
 
+#[allow(dead_code)]
+pub mod any;
 pub mod backend;
 pub mod call;
 pub mod catalog;
@@ -18,5 +20,6 @@ pub mod report;
 pub mod sets;
 pub mod spi;
 pub mod table;
+pub mod time;
 pub mod trigger;
 pub mod wal;

@@ -1,0 +1,4 @@
+//! Document numbers: formats and periods, sources, attached columns and audits.
+
+mod functions;
+mod numbers;
