@@ -12,7 +12,7 @@ mod mode;
 mod period;
 mod rule;
 mod source;
-mod ticket;
+mod stock;
 
 pub use audit::{Audit, Finding, Problem};
 pub use date::{At, Date};
@@ -22,6 +22,8 @@ pub use format::{Field, Format, Parsed, Part, Printer, Stamp};
 pub use key::Key;
 pub use mode::Mode;
 pub use period::{Period, Reset};
-pub use rule::{Count, Counter, Rule, Run};
+pub use rule::{Count, Counter, Rule, Run, exhausted};
 pub use source::{Locator, Search, Value};
-pub use ticket::{Reply, Request};
+pub use stock::{
+    Answer, Caller, Micros, Reply, Request, Reservation, Step, Stock, offset_after_going_back,
+};

@@ -171,7 +171,7 @@ impl Rule {
 
 /// The error for a counter that was asked for `n` numbers and has only `left`.
 #[cold]
-pub(crate) fn exhausted(key: Key, n: u64, left: u64) -> Error {
+pub fn exhausted(key: Key, n: u64, left: u64) -> Error {
     let message = match left {
         0 => format!("counter \"{key}\" is used up"),
         _ => format!("counter \"{key}\" has {left} left of the {n} numbers asked for"),
@@ -218,6 +218,37 @@ impl Run {
             self.first = front.at(front.len);
         }
         front
+    }
+
+    #[inline]
+    pub(crate) fn step(&self) -> i64 {
+        self.rule.step
+    }
+
+    pub(crate) fn cycles(&self) -> bool {
+        self.rule.cycle
+    }
+
+    /// Adds `n` numbers that are known to follow.
+    pub(crate) fn lengthen(&mut self, n: u64) {
+        self.len = self.len.saturating_add(n);
+    }
+
+    /// How many numbers it has before it ends or wraps.
+    pub(crate) fn len_in_lap(&self) -> u64 {
+        self.len
+            .min(self.rule.steps_in_lap(self.first).saturating_add(1))
+    }
+
+    /// How many numbers of this lap lie from the first up to `last`, within the run or past its end.
+    pub(crate) fn count_up_to(&self, last: i64) -> u64 {
+        let max = last.min(self.rule.max);
+        match max < self.first {
+            true => 0,
+            false => Rule { max, ..self.rule }
+                .steps_in_lap(self.first)
+                .saturating_add(1),
+        }
     }
 
     /// The numbers, in order.

@@ -1,0 +1,49 @@
+//! How many numbers one reservation takes.
+
+use super::Micros;
+use crate::{Counter, Rule};
+
+/// A crash skips what is left of a block, so a quiet counter keeps it small.
+const QUIET_BLOCK: u64 = 32;
+const LARGEST_BLOCK: u64 = 1 << 22;
+/// A short burst says little about the next quarter of a second.
+const FASTEST_GROWTH: u64 = 4;
+/// How long a block should last. Half of it must outlast a slow commit.
+const HORIZON: Micros = 250_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    block: u64,
+    taken: u64,
+    since: Micros,
+}
+
+impl Pace {
+    #[inline]
+    pub fn block(&self) -> u64 {
+        self.block
+    }
+
+    #[inline]
+    pub fn count(&mut self, n: u64) {
+        self.taken += n;
+    }
+
+    /// Sizes the block by the demand since the last one, up to a hundredth of the range.
+    pub fn adjust(&mut self, rule: Rule, now: Micros) {
+        let at_start = Counter {
+            current_no: rule.start,
+            step: rule.step,
+        };
+        let range = rule.remaining(at_start).unwrap_or(0).saturating_add(1);
+        let demand = self.taken.saturating_mul(HORIZON) / now.saturating_sub(self.since).max(1);
+        let block = demand
+            .min(self.block * FASTEST_GROWTH)
+            .clamp(QUIET_BLOCK, LARGEST_BLOCK);
+        *self = Self {
+            block: block.min(range / 100).max(1),
+            taken: 0,
+            since: now,
+        };
+    }
+}
