@@ -7,7 +7,7 @@ use crate::pg::counters::counter_in;
 use crate::pg::datum::{Row, Text};
 use crate::pg::table::Keys;
 use crate::pg::{catalog, report, spi};
-use crate::{admin, locks, series};
+use crate::{admin, concurrent, locks, series};
 
 const STORE: &str = "
     INSERT INTO serialno.series VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
@@ -73,8 +73,9 @@ pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
 
 /// Follows every write to a row of `serialno.series`, a restore's too.
 pub fn series_written(row: Row) -> Result<()> {
-    let name = series::from_row(row)?.name;
-    locks::own_series(&name)?;
+    let series = series::from_row(row)?;
+    locks::own_series(&series.name)?;
+    concurrent::discard_all(Some(&series))?;
     catalog::announce_change()
 }
 

@@ -6,7 +6,7 @@ use crate::pg::call::sql_functions;
 use crate::pg::datum::Text;
 use crate::pg::sets::Rows;
 use crate::pg::trigger::Trigger;
-use crate::{admin, counter, define};
+use crate::{admin, concurrent, counter, define};
 
 sql_functions! {
     fn next_sequence(key: Text) -> i64 {
@@ -20,6 +20,10 @@ sql_functions! {
 
     fn peek(key: Text) -> Option<i64> {
         counter::peek(Key::new(&key)?)
+    }
+
+    fn warm(key: Text) -> () {
+        counter::warm(Key::new(&key)?)
     }
 
     fn list_counters(rows: Rows) -> () {
@@ -71,6 +75,14 @@ sql_functions! {
 
     fn drop_series(name: Text, cascade: bool) -> () {
         define::drop_series(&name, cascade)
+    }
+
+    fn counter_written(trigger: Trigger) -> () {
+        trigger.rows().try_for_each(|row| concurrent::discard(Key::new(&row.get::<Text>(1))?))
+    }
+
+    fn counters_truncated(_trigger: Trigger) -> () {
+        concurrent::discard_all(None)
     }
 
     fn series_written(trigger: Trigger) -> () {

@@ -4,6 +4,7 @@
 //! touches PostgreSQL's internals.
 
 mod admin;
+mod concurrent;
 mod counter;
 mod define;
 mod documents;
@@ -11,7 +12,6 @@ mod functions;
 mod gapless;
 mod locks;
 mod pg;
-#[expect(dead_code, unused_imports)]
 mod redis;
 mod row;
 mod series;

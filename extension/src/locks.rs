@@ -76,6 +76,11 @@ pub fn own_series(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether this transaction has called [`own_series`] for `name`, within its budget.
+pub fn owns_series(name: &str) -> bool {
+    Lock::new(Space::Series, name, LockMode::Exclusive).is_mine()
+}
+
 fn acquire(lock: &Lock, wait: Wait, held: &'static LocalKey<Cell<usize>>) -> Option<Acquired> {
     let acquired = lock.acquire(wait)?;
     held.set(held.get() + usize::from(acquired == Acquired::Now));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use serialno_core::{Counter, Definition, Key, Result, Rule};
+use serialno_core::{Counter, Definition, Key, Mode, Result, Rule};
 
 use crate::gapless::{flush, held};
 use crate::locks::{self, Turn};
@@ -34,6 +34,13 @@ impl Found {
     pub fn rule(&self) -> Rule {
         rule_of(self.series.as_deref())
     }
+
+    /// The series, if its counters have a stock in shared memory.
+    pub fn stocked_series(&self) -> Option<&Definition> {
+        self.series
+            .as_deref()
+            .filter(|series| series.mode != Mode::Gapless)
+    }
 }
 
 /// Locks `key`'s row and stores the counter that `decide` gives, if it gives one.
@@ -58,23 +65,26 @@ pub fn try_update<T>(
     };
     let hint = held::surrender(&table, key)?;
     loop {
-        let row = match flush::counter_write(|| claim(&table, key, hint, wait)) {
-            Claim::Locked(place, counter) => Some((place, counter)),
-            Claim::Missing => None,
-            Claim::Busy => return Ok(None),
+        let Some((turn, row)) = flush::counter_write(|| claim(&table, key, hint, wait)) else {
+            return Ok(None);
         };
+        let series = series::find(key.series())?;
         let found = Found {
-            series: series::find(key.series())?,
+            series,
             counter: row.map(|(_, counter)| counter),
         };
         let (counter, outcome) = decide(&found)?;
+        let place = row.map(|(place, _)| place);
         let written = match counter {
+            Some(counter) => store(&table, key, place, counter)?.map(|place| (place, counter)),
             None => None,
-            Some(counter) => match store(&table, key, row.map(|(place, _)| place), counter)? {
-                Some(place) => Some((place, counter)),
-                None => continue,
-            },
         };
+        if row.is_none() && written.is_none() {
+            turn.leave();
+            if counter.is_some() {
+                continue;
+            }
+        }
         return Ok(Some(Updated {
             series: found.series,
             written,
@@ -87,7 +97,13 @@ pub fn try_update<T>(
 ///
 /// `define` and plain SQL take no turn, so whoever holds the series or the row may yet queue for
 /// one. Waiting for them at the head of the queue would deadlock: step aside, wait, queue again.
-fn claim(table: &Counters, key: Key, hint: Option<Place>, wait: Wait) -> Claim {
+/// For the same reason, a turn is kept only together with the row.
+fn claim(
+    table: &Counters,
+    key: Key,
+    hint: Option<Place>,
+    wait: Wait,
+) -> Option<(Turn, Option<(Place, Counter)>)> {
     let row = |wait| {
         if !locks::share_series(key.series(), wait) {
             return Claim::Busy;
@@ -98,15 +114,14 @@ fn claim(table: &Counters, key: Key, hint: Option<Place>, wait: Wait) -> Claim {
         reclaimed.unwrap_or_else(|| table.claim(key, wait))
     };
     loop {
-        let Some(turn) = Turn::take(key, wait) else {
-            return Claim::Busy;
-        };
+        let turn = Turn::take(key, wait)?;
         match row(Wait::No) {
+            Claim::Locked(place, counter) => return Some((turn, Some((place, counter)))),
+            Claim::Missing => return Some((turn, None)),
             Claim::Busy => turn.leave(),
-            claim => return claim,
         }
         if wait == Wait::No {
-            return Claim::Busy;
+            return None;
         }
         row(Wait::Yes);
     }

@@ -57,6 +57,20 @@ COMMENT ON FUNCTION serialno.trim_key IS 'Trigger: drops the trailing spaces of 
 CREATE TRIGGER serialno_trim_key BEFORE INSERT OR UPDATE OF key ON serialno.sequence
 FOR EACH ROW WHEN (NEW.key OPERATOR(pg_catalog.~~) '% ') EXECUTE FUNCTION serialno.trim_key();
 
+CREATE FUNCTION serialno.counter_written() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_counter_written';
+COMMENT ON FUNCTION serialno.counter_written IS 'Trigger: discards the numbers that memory holds for a row changed with plain SQL.';
+
+CREATE FUNCTION serialno.counters_truncated() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_counters_truncated';
+COMMENT ON FUNCTION serialno.counters_truncated IS 'Trigger: discards all numbers that memory holds for this database.';
+
+CREATE TRIGGER serialno_written AFTER UPDATE OR DELETE ON serialno.sequence
+FOR EACH ROW EXECUTE FUNCTION serialno.counter_written();
+CREATE TRIGGER serialno_truncated AFTER TRUNCATE ON serialno.sequence
+FOR EACH STATEMENT EXECUTE FUNCTION serialno.counters_truncated();
+ALTER TABLE serialno.sequence ENABLE ALWAYS TRIGGER serialno_written, ENABLE ALWAYS TRIGGER serialno_truncated;
+
 -- Admins hold INSERT on the tables of definitions so that they can restore a dump, and every dump
 -- starts by turning check_function_bodies off. This steers them to the functions; it guards no
 -- secret, since each row is checked like a call's arguments in any case.

@@ -13,6 +13,10 @@ LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'serialno_peek';
 COMMENT ON FUNCTION serialno.peek IS
     'A number above which a counter has issued nothing in its current lap, or null if there is no such counter. It takes nothing and waits for nobody.';
 
+CREATE FUNCTION serialno.warm(key text) RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_warm';
+COMMENT ON FUNCTION serialno.warm IS 'Reserves numbers ahead for a counter in concurrent or redis mode, and takes none.';
+
 CREATE FUNCTION serialno.list_counters()
 RETURNS TABLE (key text, series text, scope text, period text, mode text, last bigint, remaining bigint)
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_list_counters';

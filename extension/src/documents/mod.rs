@@ -2,3 +2,4 @@
 
 mod functions;
 mod numbers;
+pub mod sources;

@@ -53,6 +53,11 @@ pub fn counter_write<T>(write: impl FnOnce() -> T) -> T {
     result
 }
 
+/// For a transaction whose commit must not depend on this module's reading of the settings.
+pub fn commit_ordinarily() {
+    STATE.set(State::NoCounters);
+}
+
 pub fn before_commit() {
     let shared = match STATE.get() {
         State::OnlyCounters(end) if end == wal::last_write() => end != 0,

@@ -98,13 +98,19 @@ pub fn count(key: Key, n: Count) -> Option<Result<Run>> {
     })
 }
 
-/// Notes that `key`'s row has just been written, so that this statement can count on from there.
-pub fn remember(key: Key, place: Place, counter: Counter, series: Option<Rc<Definition>>) {
+/// Notes that `key`'s row has just been written, and whether this statement may count on from there.
+pub fn remember(
+    key: Key,
+    place: Place,
+    counter: Counter,
+    series: Option<Rc<Definition>>,
+    may_count: bool,
+) {
     let held = Held {
         place,
         counter,
         series,
-        epoch: EPOCH.get(),
+        epoch: if may_count { EPOCH.get() } else { 0 },
         unwritten: false,
         command: backend::next_command(),
         changed_in: backend::subtransaction(),

@@ -3,17 +3,34 @@
 pub mod flush;
 pub mod held;
 
-use serialno_core::{Count, Key, Result, Run};
+use serialno_core::{Count, Key, Mode, Result, Run};
 
-use crate::row;
+use crate::documents::sources;
+use crate::{concurrent, row};
 
+/// Takes from the row, which is also how other modes go on when the worker cannot help.
 pub fn take(key: Key, n: Count) -> Result<Run> {
     let updated = row::update(key, |found| {
-        let run = found.rule().take(key, found.counter, n.get())?;
+        let mut counter = found.counter;
+        if let Some(series) = &found.series {
+            series.split(key)?;
+            if counter.is_none() {
+                counter =
+                    sources::highest(series, key)?.and_then(|last| series.rule().pass(None, last));
+            }
+        }
+        let run = match found.stocked_series() {
+            Some(series) => concurrent::take_from_row(key, series, counter, n.get())?,
+            None => found.rule().take(key, counter, n.get())?,
+        };
         Ok((Some(run.counter()), run))
     })?;
     if let Some((place, counter)) = updated.written {
-        held::remember(key, place, counter, updated.series);
+        let needs_redis = updated
+            .series
+            .as_ref()
+            .is_some_and(|series| series.mode == Mode::Redis);
+        held::remember(key, place, counter, updated.series, !needs_redis);
     }
     Ok(updated.outcome)
 }

@@ -1,5 +1,8 @@
 //! The state of this backend and its transaction.
 
+use std::ffi::CStr;
+use std::time::SystemTime;
+
 use pgrx::pg_sys;
 
 pub use pg_sys::{CommandId, SubTransactionId};
@@ -10,6 +13,15 @@ pub const TOP_LEVEL: SubTransactionId = 1;
 pub fn database() -> pg_sys::Oid {
     // SAFETY: set once, when the process connects.
     unsafe { pg_sys::MyDatabaseId }
+}
+
+/// Tells this database from an earlier one with the same OID, which `CREATE DATABASE` can be given.
+pub fn database_created() -> SystemTime {
+    // SAFETY: the path is set when the process connects. It is relative to the working directory.
+    let directory = unsafe { CStr::from_ptr(pg_sys::DatabasePath) }.to_string_lossy();
+    let created =
+        std::fs::metadata(format!("{directory}/PG_VERSION")).and_then(|file| file.modified());
+    created.expect("every database has a PG_VERSION file")
 }
 
 /// True in a read-only transaction, and always on a standby.

@@ -11,7 +11,7 @@ use super::report;
 /// Exports each function as `serialno_<name>`, for a `CREATE FUNCTION` with the same types.
 ///
 /// The body returns `Result<_>` of the type given. A null for an argument that is no `Option` is
-/// error 22004. Unlike `#[pg_extern]`, this keeps text and errors right in any database encoding.
+/// an error. Unlike `#[pg_extern]`, this keeps text and errors right in any database encoding.
 macro_rules! sql_functions {
     ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $returns:ty $body:block)*) => {$(
         #[allow(unsafe_code, clippy::too_many_arguments)]
@@ -32,8 +32,8 @@ macro_rules! sql_functions {
             unsafe extern "C-unwind" fn entry(info: pg_sys::FunctionCallInfo) -> pg_sys::Datum {
                 // SAFETY: PostgreSQL calls this with the types that the install script declares.
                 unsafe {
-                    call::run(info, |call| {
-                        $(let $arg: $type = call::Argument::fetch(call, stringify!($arg))?;)*
+                    call::run(info, stringify!($name), |_call| {
+                        $(let $arg: $type = call::Argument::fetch(_call, stringify!($arg))?;)*
                         body($($arg),*)
                     })
                 }
@@ -46,6 +46,7 @@ pub(crate) use sql_functions;
 /// One call of a SQL function, and how far its arguments have been read.
 pub struct Call<'a> {
     pub(super) info: FunctionCallInfo,
+    function: &'static str,
     pub(super) position: usize,
     /// The first text argument: the key or series that an error should name.
     pub(super) subject: Option<Datum>,
@@ -99,7 +100,10 @@ impl Call<'_> {
             None => format!("the argument {name} is null"),
         };
         let hint = "Pass a value. Text joined with || is null if any part of it is.";
-        Error::new(ErrorKind::Null, message, hint)
+        match self.function.starts_with("next_") {
+            true => Error::new(ErrorKind::Null, message, hint),
+            false => Error::invalid(message, hint),
+        }
     }
 }
 
@@ -141,6 +145,7 @@ impl Output for () {
 #[inline]
 pub unsafe fn run<'a, T: Output>(
     info: pg_sys::FunctionCallInfo,
+    function: &'static str,
     body: impl FnOnce(&mut Call<'a>) -> Result<T>,
 ) -> Datum {
     // SAFETY: the macro calls this straight from PostgreSQL, with the current call.
@@ -151,6 +156,7 @@ pub unsafe fn run<'a, T: Output>(
             }
             let mut call = Call {
                 info,
+                function,
                 position: 0,
                 subject: None,
                 lifetime: PhantomData,

@@ -299,11 +299,12 @@ impl Counters {
                 let value = |&column: &i16| values.get(usize::try_from(column - 1).ok()?).copied();
                 let entry: Option<Vec<Datum>> = columns.iter().map(value).collect();
                 let plain = (*(*index).rd_rel).relam == pg_sys::BTREE_AM_OID
-                    && pg_sys::RelationGetIndexPredicate(index).is_null();
+                    && pg_sys::RelationGetIndexPredicate(index).is_null()
+                    && (!form.indisunique || columns[0] == 1);
                 let Some(mut entry) = entry.filter(|_| plain) else {
                     return Err(Error::invalid(
-                        "serialno.sequence has an index that is not a plain B-tree on its columns",
-                        "Drop that index.",
+                        "serialno.sequence has an index that calls cannot maintain",
+                        "Drop it. Only plain B-trees work, and a unique one must start with the key.",
                     ));
                 };
                 if form.indisready {

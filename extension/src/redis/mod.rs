@@ -7,5 +7,5 @@ mod server;
 mod settings;
 mod url;
 
-pub use server::{Failure, Server};
+pub use server::{DOWN_HINT, Failure, Server};
 pub use settings::server;

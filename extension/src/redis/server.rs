@@ -14,6 +14,9 @@ use crate::pg::foreign;
 /// Enough for the event loop and the nodes of a usual cluster.
 const DESCRIPTORS: usize = 16;
 
+pub const DOWN_HINT: &str = "Check Redis and the URL given to serialno.use_redis. \
+                             With fallback => true, calls go on while Redis is down.";
+
 pub struct Server {
     pub(super) settings: Settings,
     url: Url,
@@ -95,8 +98,7 @@ impl Server {
         Failure::Down(Error::new(
             ErrorKind::Unavailable,
             format!("cannot use {}{purpose}: {cause}", self.url.topology),
-            "Check Redis and the URL given to serialno.use_redis. \
-             With fallback => true, calls go on while Redis is down.",
+            DOWN_HINT,
         ))
     }
 }

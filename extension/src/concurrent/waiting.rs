@@ -1,0 +1,171 @@
+//! A call that found the stock short, and waits for the worker or for Redis.
+
+use std::time::Duration;
+
+use serialno_core::{
+    Caller, Definition, Error, ErrorKind, Key, Micros, Mode, Result, Run, Step, exhausted,
+};
+
+use super::memory::{self, Entry, Memory, Slot, Start};
+use super::{fetch, queue, take_from};
+use crate::documents::sources;
+use crate::pg::lock::LockMode;
+use crate::pg::table::Table;
+use crate::pg::{backend, catalog, counters};
+use crate::{locks, series};
+
+/// The deadlock detector cannot see a wait for the worker, so the wait has an end.
+const DEADLINE: Micros = 5_000_000;
+/// A caller is woken when its stock changes. These pauses only pace how often it asks again.
+const SHORTEST_PAUSE: Micros = 2_000;
+const LONGEST_PAUSE: Micros = 50_000;
+
+pub enum Outcome {
+    Served(Run),
+    /// The worker cannot help, or the series is gapless by now.
+    GoToRow,
+}
+
+/// What a caller saw in its entry.
+enum Sight {
+    Served { run: Run, ask: bool },
+    Short { step: Step, start: Start },
+}
+
+struct Waiter {
+    caller: Caller,
+    generation: u64,
+    refills: u32,
+    /// When the worker last did something for this key.
+    progress: Micros,
+    /// Whether this transaction is known not to be in the worker's way.
+    cleared: bool,
+}
+
+/// Waits until `n` numbers are in stock, and takes `taken` of them.
+pub fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
+    backend::refuse_parallel_mode();
+    let now = memory::now();
+    let mut waiter = Waiter {
+        caller: Caller::new(n, now),
+        generation: 0,
+        refills: 0,
+        progress: now,
+        cleared: false,
+    };
+    loop {
+        backend::check_for_interrupts();
+        catalog::catch_up();
+        let Some(series) =
+            series::find(key.series())?.filter(|series| series.mode != Mode::Gapless)
+        else {
+            return Ok(Outcome::GoToRow);
+        };
+        let memory = Memory::get()?;
+        let slot = memory.slot(key);
+        let (seen, now) = (slot.seen(), memory::now());
+        let (step, start) =
+            match memory.with_or_create(slot, &series, |entry| waiter.look(entry, taken, now)) {
+                Sight::Short { step, start } => (step, start),
+                Sight::Served { run, ask } => {
+                    if ask {
+                        queue::ask(key);
+                    }
+                    return Ok(Outcome::Served(run));
+                }
+            };
+        match (step, start) {
+            (Step::Reserve(_), Start::Refused) => {
+                slot.remove();
+                return Ok(Outcome::GoToRow);
+            }
+            (Step::Reserve(_), Start::Wanted) => waiter.read_sources(slot, key, &series)?,
+            (Step::Reserve(_), _) if !waiter.ask_worker(key, &series, now)? => {
+                return Ok(Outcome::GoToRow);
+            }
+            (Step::Reserve(_) | Step::Wait, _) => {
+                let pause = now
+                    .saturating_sub(waiter.progress)
+                    .clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+                slot.wait(seen, Duration::from_micros(pause));
+            }
+            (Step::Send(request), _) => {
+                let generation = waiter.generation;
+                fetch::send(key, &series, request, &mut waiter.caller, |answer| {
+                    slot.publish(generation, |entry| {
+                        entry.stock.answered(request, answer, memory::now())
+                    });
+                })?;
+                waiter.progress = memory::now();
+            }
+            (Step::RedisDown, _) => fetch::share_failure(key, &series, &mut waiter.caller)?,
+            (Step::UsedUp(left), _) => return Err(exhausted(key, n, left)),
+            (Step::Ready, _) => unreachable!("a ready stock serves its caller"),
+        }
+    }
+}
+
+impl Waiter {
+    fn look(&mut self, entry: &mut Entry, taken: u64, now: Micros) -> Sight {
+        if std::mem::replace(&mut self.generation, entry.generation) != entry.generation {
+            self.caller.start_over();
+            self.refills = entry.refills;
+        }
+        if std::mem::replace(&mut self.refills, entry.refills) != entry.refills {
+            self.progress = now;
+        }
+        match entry.stock.next_step(&mut self.caller, now) {
+            Step::Ready => {
+                let (run, ask) = take_from(entry, taken).expect("the stock is ready");
+                Sight::Served { run, ask }
+            }
+            step => Sight::Short {
+                step,
+                start: entry.start,
+            },
+        }
+    }
+
+    /// Sources are read here and not by the worker, which cannot see this transaction's rows.
+    fn read_sources(&mut self, slot: Slot, key: Key, series: &Definition) -> Result<()> {
+        let highest = sources::highest(series, key)?;
+        slot.publish(self.generation, |entry| {
+            if entry.start == Start::Wanted {
+                entry.start = Start::Above(highest);
+            }
+        });
+        self.progress = memory::now();
+        Ok(())
+    }
+
+    /// False if the worker cannot help.
+    fn ask_worker(&mut self, key: Key, series: &Definition, now: Micros) -> Result<bool> {
+        if now > self.progress + DEADLINE {
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!(
+                    "the worker did not raise the ceiling of counter \"{key}\" within {} seconds",
+                    DEADLINE / 1_000_000
+                ),
+                "Look for an open transaction that has written this counter or changed its series, \
+                 for a synchronous standby that is away, and for errors in the server's log.",
+            ));
+        }
+        if !std::mem::replace(&mut self.cleared, true) {
+            fetch::require_server(series)?;
+            if is_in_workers_way(key)? {
+                return Ok(false);
+            }
+        }
+        Ok(queue::ask(key))
+    }
+}
+
+/// Whether this transaction holds a lock that the worker would need. One that created the extension
+/// or truncated the table holds the whole table.
+fn is_in_workers_way(key: Key) -> Result<bool> {
+    let table = Table::open(catalog::get()?.sequence, LockMode::Read);
+    Ok(locks::owns_series(key.series())
+        || table.is_mine_alone()
+        || counters::has_touched(&table, key))
+}
