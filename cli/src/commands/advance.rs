@@ -1,0 +1,21 @@
+use serde_json::json;
+use serialno_core::Key;
+
+use super::{Context, Outcome};
+use crate::args::Advance;
+use crate::engine::Access;
+use crate::error::Result;
+
+pub async fn run(mut context: Context, args: Advance) -> Result<Outcome> {
+    let key = Key::new(&args.key)?;
+    let mut engine = context.connect(Access::Write).await?;
+    let last = engine.advance(key, args.last).await?;
+    let line = match last {
+        Some(last) => format!("\"{key}\" is at {last}"),
+        None => format!("\"{key}\" will start above {}", args.last),
+    };
+    context
+        .output
+        .report(&json!({ "key": key.as_str(), "last": last }), [line])?;
+    Ok(Outcome::Done)
+}

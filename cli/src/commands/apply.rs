@@ -1,0 +1,14 @@
+use super::{Context, Outcome};
+use crate::args::Apply;
+use crate::engine::{Access, Progress};
+use crate::error::Result;
+use crate::file;
+
+pub async fn run(mut context: Context, args: Apply) -> Result<Outcome> {
+    let wanted = file::read(&args.file)?;
+    let mut engine = context.connect(Access::write_unless(args.dry_run)).await?;
+    let mut done = Progress::default();
+    let result = engine.apply(wanted, &args, &mut done).await;
+    let label = if args.dry_run { "pending" } else { "applied" };
+    context.report_progress(label, &done, result)
+}

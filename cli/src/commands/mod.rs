@@ -1,0 +1,89 @@
+//! A file for each command.
+
+mod advance;
+mod apply;
+mod audit;
+mod completions;
+mod list;
+mod migrate;
+mod next;
+mod skip;
+mod status;
+
+use serde_json::json;
+
+use crate::args::{Args, Command, Common};
+use crate::engine::{self, Access, Engine, Progress};
+use crate::error::{Error, Result};
+use crate::output::Output;
+
+pub enum Outcome {
+    Done,
+    /// The command worked, and found something that needs attention.
+    Finding,
+}
+
+/// What every command has to work with.
+pub struct Context {
+    common: Common,
+    output: Output,
+}
+
+pub async fn run(args: Args) -> Result<Outcome> {
+    let output = Output::new(args.common.json);
+    let context = Context {
+        common: args.common,
+        output,
+    };
+    match args.command {
+        Command::Migrate(args) => migrate::run(context, args).await,
+        Command::Status(args) => status::run(context, args).await,
+        Command::Apply(args) => apply::run(context, args).await,
+        Command::Next(args) => next::run(context, args).await,
+        Command::List(args) => list::run(context, args).await,
+        Command::Advance(args) => advance::run(context, args).await,
+        Command::Skip(args) => skip::run(context, args).await,
+        Command::Audit(args) => audit::run(context, args).await,
+        Command::Completions { shell } => completions::run(shell),
+    }
+}
+
+impl Context {
+    /// Connects to the database that `--url` names.
+    async fn connect(&self, access: Access) -> Result<Box<dyn Engine>> {
+        let url = self.common.url.as_deref().filter(|url| !url.is_empty());
+        let url = url.ok_or_else(|| {
+            Error::new("no database is given", "Pass --url, or set DATABASE_URL.")
+        })?;
+        engine::connect(url, access, &self.common).await
+    }
+
+    /// DDL is not transactional on MySQL, so even a run that fails may have work to report.
+    fn report_progress(
+        &mut self,
+        label: &str,
+        done: &Progress,
+        result: Result<()>,
+    ) -> Result<Outcome> {
+        if result.is_ok() || !done.changes.is_empty() {
+            let idle = done.changes.is_empty().then(|| "up to date".to_owned());
+            let lines = labelled(label, &done.changes)
+                .chain(idle)
+                .chain(labelled("note", &done.notes));
+            let report = json!({ label: done.changes, "notes": done.notes });
+            self.output.report(&report, lines)?;
+        }
+        result.map(|()| Outcome::Done)
+    }
+}
+
+impl Outcome {
+    fn finding_if(found: bool) -> Self {
+        if found { Self::Finding } else { Self::Done }
+    }
+}
+
+/// Each of `items` as a line that starts with `label`.
+fn labelled<'a>(label: &'a str, items: &'a [String]) -> impl Iterator<Item = String> + 'a {
+    items.iter().map(move |item| format!("{label}: {item}"))
+}

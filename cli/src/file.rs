@@ -1,0 +1,207 @@
+//! Reading serialno.toml.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::{env, fs};
+
+use serde::Deserialize;
+use serialno_core::{Change, Definition, Mode};
+use toml::Spanned;
+
+use crate::catalog::{Catalog, Redis, Source};
+use crate::error::{Error, Result};
+
+/// What a file asks for.
+pub struct Wanted {
+    pub catalog: Catalog,
+    sets_builtin_mode: bool,
+}
+
+impl Wanted {
+    /// The catalog, with `mode` for `next_serial` unless the file gives it one. That default
+    /// depends on the database.
+    pub fn with_builtin_mode(mut self, mode: Mode) -> Catalog {
+        let builtin = self.catalog.series.get_mut(Definition::NEXT_SERIAL);
+        if let Some(series) = builtin.filter(|_| !self.sets_builtin_mode) {
+            series.mode = mode;
+        }
+        self.catalog
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    redis: Option<RedisEntry>,
+    #[serde(default)]
+    series: BTreeMap<Spanned<String>, SeriesEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [redis] table")]
+struct RedisEntry {
+    url_env: Spanned<String>,
+    prefix: Option<String>,
+    #[serde(default)]
+    fallback: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [series.NAME] table")]
+struct SeriesEntry {
+    mode: Option<String>,
+    start: Option<i64>,
+    step: Option<i64>,
+    max: Option<i64>,
+    cycle: Option<bool>,
+    format: Option<String>,
+    reset: Option<String>,
+    time_zone: Option<String>,
+    year_starts: Option<i64>,
+    prefetch: Option<i64>,
+    #[serde(default)]
+    source: Vec<Spanned<ColumnEntry>>,
+    #[serde(default)]
+    attach: Vec<Spanned<ColumnEntry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `table` and `column`")]
+struct ColumnEntry {
+    table: String,
+    column: String,
+    scope_column: Option<String>,
+    date_column: Option<String>,
+    condition: Option<String>,
+    #[serde(default)]
+    at_commit: bool,
+}
+
+pub fn read(path: &Path) -> Result<Wanted> {
+    let name = path.display();
+    let text = fs::read_to_string(path).map_err(|error| {
+        let hint = "Name a TOML file saved as UTF-8, as in `serialno apply db/serialno.toml`.";
+        Error::new(format!("cannot read {name}: {error}"), hint)
+    })?;
+    parse(&text).map_err(|(span, error)| {
+        let line = 1 + text
+            .bytes()
+            .take(span.start)
+            .filter(|&byte| byte == b'\n')
+            .count();
+        error.during(format_args!("{name}, line {line}"))
+    })
+}
+
+/// An error, and the place in the file that it is about.
+type Fault = (Range<usize>, Error);
+
+fn parse(text: &str) -> std::result::Result<Wanted, Fault> {
+    // The parser's full message would quote the line, which may hold a password by mistake.
+    let file: File = toml::from_str(text).map_err(|error: toml::de::Error| {
+        let hint = "Correct that line. `serialno apply --help` shows an example.";
+        (
+            error.span().unwrap_or_default(),
+            Error::new(error.message(), hint),
+        )
+    })?;
+    let mut catalog = Catalog::default();
+    if let Some(entry) = file.redis {
+        let span = entry.url_env.span();
+        catalog.redis = Some(entry.into_redis().map_err(|error| (span, error))?);
+    }
+    let mut sets_builtin_mode = false;
+    for (name, entry) in file.series {
+        let series = entry
+            .definition(name.get_ref())
+            .map_err(|error| (name.span(), error))?;
+        sets_builtin_mode |= series.name == Definition::NEXT_SERIAL && entry.mode.is_some();
+        let sources = entry.source.into_iter().map(|column| (column, false));
+        for (column, attached) in
+            sources.chain(entry.attach.into_iter().map(|column| (column, true)))
+        {
+            let span = column.span();
+            let source = column.into_inner().into_source(&series.name, attached);
+            check(&source, &catalog.sources).map_err(|error| (span, error))?;
+            catalog.sources.push(source);
+        }
+        if let Some(twin) = catalog.series.insert(series.name.clone(), series) {
+            let message = format!("series \"{}\" is defined twice", twin.name);
+            return Err((
+                name.span(),
+                Error::new(message, "Remove the spaces after its name."),
+            ));
+        }
+    }
+    Ok(Wanted {
+        catalog,
+        sets_builtin_mode,
+    })
+}
+
+fn check(source: &Source, earlier: &[Source]) -> Result<()> {
+    if source.at_commit && !source.attached {
+        let hint = "Write `attach` in place of `source`, or remove at_commit.";
+        return Err(Error::new(format!("source {source} has at_commit"), hint));
+    }
+    if earlier.iter().any(|other| other.is_column_of(source)) {
+        let hint = "Keep one. An attached column is a source already.";
+        return Err(Error::new(format!("{source} is listed twice"), hint));
+    }
+    Ok(())
+}
+
+impl RedisEntry {
+    fn into_redis(self) -> Result<Redis> {
+        let variable = self.url_env.get_ref();
+        let url = env::var(variable).ok().filter(|url| !url.trim().is_empty());
+        let url = url.ok_or_else(|| {
+            Error::new(
+                format!("the environment variable {variable} is not set"),
+                "url_env names the variable that holds the Redis URL. Set that variable.",
+            )
+        })?;
+        Ok(Redis {
+            url: url.trim().to_owned(),
+            prefix: self.prefix,
+            fallback: self.fallback,
+        })
+    }
+}
+
+impl SeriesEntry {
+    fn definition(&self, name: &str) -> Result<Definition> {
+        let plain = Definition::new(name)?;
+        let defaults = Definition::builtin(&plain.name).unwrap_or(plain);
+        Ok(defaults.changed(&Change {
+            mode: self.mode.clone(),
+            start: self.start,
+            step: self.step,
+            max: self.max,
+            cycle: self.cycle,
+            format: self.format.clone(),
+            reset: self.reset.clone(),
+            time_zone: self.time_zone.clone(),
+            year_starts: self.year_starts,
+            prefetch: self.prefetch,
+        })?)
+    }
+}
+
+impl ColumnEntry {
+    fn into_source(self, series: &str, attached: bool) -> Source {
+        // A condition of several lines is the same condition in a file saved on Windows.
+        let condition = self.condition.map(|text| text.trim().replace("\r\n", "\n"));
+        Source {
+            series: series.to_owned(),
+            table: self.table,
+            column: self.column,
+            scope_column: self.scope_column,
+            date_column: self.date_column,
+            condition: condition.filter(|text| !text.is_empty()),
+            attached,
+            at_commit: self.at_commit,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+(YEAR(v_day) - (MONTH(v_day) < v_year_starts))
