@@ -240,7 +240,8 @@ impl Stock {
         let Some(grant) = &mut self.grant else { return };
         grant.exclude_up_to(floor);
         if recovery.without_redis {
-            grant.fall_back(ceiling, now);
+            // A counter that has issued nothing starts at its start, not above its first block.
+            grant.fall_back(self.last.map_or(floor, |_| ceiling), now);
         }
         let raise = Recovery {
             highest_in_sources: None,

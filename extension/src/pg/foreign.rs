@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::{io, ptr, thread};
 
 use pgrx::pg_sys;
+use serialno_core::Result;
 
 /// Whether the current role may choose hosts for the server to connect to: only a superuser may.
 pub fn may_reach_out() -> bool {
@@ -49,15 +50,15 @@ pub fn reserve_descriptors(n: usize) {
 
 /// Runs `work` for a statement whose text holds a secret. The text is kept out of every message
 /// and log line from here on, and `pg_stat_activity` shows `instead`.
-pub fn with_statement_hidden<T>(instead: &CStr, work: impl FnOnce() -> T) -> T {
+pub fn with_statement_hidden(instead: &CStr, work: impl FnOnce() -> Result<()>) -> Result<()> {
     // SAFETY: PostgreSQL allows both to be null, and the activity text is copied. Context lines
-    // quote statements and parameters. If `work` fails, whoever catches the error restores them.
+    // quote statements and parameters. An error must be raised, and whoever catches it restores them.
     unsafe {
         pg_sys::pgstat_report_activity(pg_sys::BackendState::STATE_RUNNING, instead.as_ptr());
         pg_sys::debug_query_string = ptr::null();
         let context = ptr::replace(&raw mut pg_sys::error_context_stack, ptr::null_mut());
-        let result = work();
+        work()?;
         pg_sys::error_context_stack = context;
-        result
+        Ok(())
     }
 }
