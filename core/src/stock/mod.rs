@@ -113,7 +113,7 @@ impl Stock {
             ticket: 0,
             wanted: 0,
             pace: Pace::default(),
-            grant: (series.mode == Mode::Redis).then(|| Grant::new(series.prefetch)),
+            grant: (series.mode == Mode::Redis).then(|| Grant::new(pool_size(series))),
         }
     }
 
@@ -121,7 +121,7 @@ impl Stock {
     pub fn suits(&self, series: &Definition) -> bool {
         match &self.grant {
             Some(grant) => {
-                series.mode == Mode::Redis && grant.prefetch() == u64::from(series.prefetch)
+                series.mode == Mode::Redis && grant.prefetch() == u64::from(pool_size(series))
             }
             None => series.mode == Mode::Concurrent,
         }
@@ -295,4 +295,9 @@ impl Stock {
             .block()
             .max(if prefetch > 1 { 2 * prefetch } else { 1 })
     }
+}
+
+fn pool_size(series: &Definition) -> u32 {
+    let largest = u32::try_from(pace::largest_share(series.rule()));
+    series.prefetch.min(largest.unwrap_or(u32::MAX))
 }

@@ -29,21 +29,27 @@ impl Pace {
         self.taken += n;
     }
 
-    /// Sizes the block by the demand since the last one, up to a hundredth of the range.
+    /// Sizes the block by the demand since the last one.
     pub fn adjust(&mut self, rule: Rule, now: Micros) {
-        let at_start = Counter {
-            current_no: rule.start,
-            step: rule.step,
-        };
-        let range = rule.remaining(at_start).unwrap_or(0).saturating_add(1);
         let demand = self.taken.saturating_mul(HORIZON) / now.saturating_sub(self.since).max(1);
         let block = demand
             .min(self.block * FASTEST_GROWTH)
             .clamp(QUIET_BLOCK, LARGEST_BLOCK);
         *self = Self {
-            block: block.min(range / 100).max(1),
+            block: block.min(largest_share(rule)),
             taken: 0,
             since: now,
         };
     }
+}
+
+/// A hundredth of the range. A crash skips what was reserved, and a skip of much of a lap would use
+/// a counter up, or lead it back to numbers that it has only just issued.
+pub fn largest_share(rule: Rule) -> u64 {
+    let at_start = Counter {
+        current_no: rule.start,
+        step: rule.step,
+    };
+    let range = rule.remaining(at_start).unwrap_or(0).saturating_add(1);
+    (range / 100).max(1)
 }
