@@ -1,6 +1,8 @@
 use crate::process::{Scratch, run, unprivileged, without_cargo_variables};
 use crate::repository;
 use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -46,16 +48,27 @@ impl Tree {
     /// A copy of the PostgreSQL of `pg_config`, without the extension.
     pub fn copy(pg_config: impl Into<PathBuf>) -> Self {
         let (root, pg_config) = (Scratch::new("tree"), pg_config.into());
-        let [bindir, ..] = ["--bindir", "--pkglibdir", "--sharedir", "--libdir"].map(|option| {
-            let original = run(Command::new(&pg_config).arg(option));
-            let original = Path::new(original.trim_end());
-            let copy = root.join(original.strip_prefix("/").expect("an absolute path"));
-            // The loader finds the system's libraries by itself.
-            if option != "--libdir" || !original.starts_with("/usr") {
-                mirror(original, &copy);
+        let [bindir, pkglibdir, sharedir, libdir] =
+            ["--bindir", "--pkglibdir", "--sharedir", "--libdir"]
+                .map(|option| PathBuf::from(run(Command::new(&pg_config).arg(option)).trim_end()));
+        let inside = |path: &Path| root.join(path.strip_prefix("/").expect("an absolute path"));
+        for directory in [&bindir, &pkglibdir, &sharedir] {
+            mirror(directory, &inside(directory));
+        }
+        // The loader finds the system's libraries by itself.
+        if !libdir.starts_with("/usr") {
+            mirror(&libdir, &inside(&libdir));
+        }
+        if bindir.with_file_name("conda-meta").exists() {
+            for directory in [&pkglibdir, &sharedir] {
+                repoint(
+                    &inside(&bindir).join("postgres"),
+                    directory,
+                    &inside(directory),
+                );
             }
-            copy
-        });
+        }
+        let bindir = inside(&bindir);
         Self {
             root,
             pg_config,
@@ -91,7 +104,8 @@ impl Tree {
                 command.env_remove(name);
             }
         }
-        command.env("LC_ALL", "C");
+        // The extension would otherwise capture a backtrace for every error it reports.
+        command.env("LC_ALL", "C").env_remove("RUST_BACKTRACE");
         command
     }
 
@@ -130,4 +144,26 @@ fn mirror(from: &Path, to: &Path) {
             fs::copy(&original, &copy).expect("copy a file");
         }
     }
+}
+
+/// Replaces a path that is compiled into one of conda's programs, as conda does when it installs them.
+///
+/// They cannot find their files relative to themselves, but have room for 255 bytes in each path.
+fn repoint(program: &Path, from: &Path, to: &Path) {
+    let (from, to) = (
+        from.as_os_str().as_encoded_bytes(),
+        to.as_os_str().as_encoded_bytes(),
+    );
+    let mut padded = from.to_vec();
+    padded.resize(to.len() + 1, 0);
+    let mut bytes = fs::read(program).expect("read the program");
+    let place = bytes
+        .windows(padded.len())
+        .position(|window| window == padded);
+    bytes[place.expect("a padded path in conda's program")..][..to.len()].copy_from_slice(to);
+
+    // The file may be a hard link to the original.
+    fs::remove_file(program).expect("unlink the program");
+    fs::write(program, bytes).expect("write the program");
+    fs::set_permissions(program, Permissions::from_mode(0o755)).expect("set its mode");
 }
