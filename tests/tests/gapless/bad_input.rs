@@ -103,6 +103,27 @@ fn bad_administration_is_refused() {
 }
 
 #[test]
+fn administration_never_ignores_a_null() {
+    let s = pg::database().connect();
+    s.next("order");
+    assert_refused(
+        &s,
+        "22023",
+        &[
+            ("serialno.define(NULL)", "name"),
+            ("serialno.drop_series(NULL)", "name"),
+            ("serialno.skip(NULL)", "null"),
+            ("serialno.skip(1, NULL)", "series"),
+            ("serialno.advance('order', NULL)", "last"),
+            ("serialno.advance(NULL, 5)", "key"),
+            ("serialno.restart(NULL)", "key"),
+            ("serialno.forget(NULL)", "key"),
+            ("serialno.forget_series(NULL)", "name"),
+        ],
+    );
+}
+
+#[test]
 fn a_used_up_counter_stays_used_up() {
     let s = pg::database().connect();
     s.run("SELECT serialno.define('ticket', max => 3), next_sequence('ticket')");

@@ -73,13 +73,15 @@ fn bytes_that_are_no_text_are_refused_and_never_merged() {
 
 #[test]
 fn a_linguistic_collation_changes_no_key_and_no_series() {
-    // Before 15, a database cannot have an ICU collation of its own.
-    let icu = Server::shared().version() >= 15;
-    let s = database(if icu {
-        "LOCALE_PROVIDER icu ICU_LOCALE 'en-u-ka-shifted'"
-    } else {
-        ""
-    });
+    let (server, has_icu) = (
+        Server::shared(),
+        "SELECT bool_or(collprovider = 'i') FROM pg_collation",
+    );
+    if server.version() < 15 || !server.connect().bool(has_icu) {
+        eprintln!("skipped: a database here cannot have an ICU collation");
+        return;
+    }
+    let s = database("LOCALE_PROVIDER icu ICU_LOCALE 'en-u-ka-shifted'");
     s.run("CREATE COLLATION caseless (provider = icu, locale = '@colStrength=primary', deterministic = false)");
     s.run("SELECT serialno.define('a', start => 10)");
     let calls = "SELECT next_sequence(key COLLATE caseless) FROM unnest('{a, A, a:b, a-b, ab, A:b, a:z}'::text[]) key";

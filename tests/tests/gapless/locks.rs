@@ -104,6 +104,38 @@ fn plain_sql_followed_by_a_call_does_not_deadlock_with_a_waiter() {
 }
 
 #[test]
+fn losing_a_new_key_to_plain_sql_does_not_deadlock() {
+    let db = pg::database();
+    let [first, caller, gate, plain] = [(); 4].map(|()| db.connect());
+    // The caller is stopped between finding no row and writing one: it must read its series
+    // again, since a definition has changed, and the table of series is locked.
+    first.run("BEGIN; SELECT next_sequence('new')");
+    let call = caller.start_blocked("SELECT next_sequence('new')");
+    gate.run("SELECT serialno.define('other')");
+    gate.run("BEGIN; LOCK serialno.series");
+    first.run("ROLLBACK");
+    call.wait_event("relation");
+    plain.run("BEGIN; INSERT INTO serialno.sequence VALUES ('new', 10, 1)");
+    gate.run("COMMIT");
+
+    call.wait_event("transactionid");
+    assert_eq!(plain.next("new"), 11);
+    plain.run("COMMIT");
+    assert_eq!(call.finish().int(), 12);
+}
+
+#[test]
+fn a_call_that_wrote_nothing_does_not_deadlock_with_plain_sql() {
+    let (_db, a, b) = two();
+    a.run("BEGIN; SELECT serialno.advance('new', 0)");
+    b.run("BEGIN; INSERT INTO serialno.sequence VALUES ('new', 10, 1)");
+    let waiter = a.start_blocked("SELECT next_sequence('new')");
+    assert_eq!(b.next("new"), 11);
+    b.run("COMMIT");
+    assert_eq!(waiter.finish().int(), 12);
+}
+
+#[test]
 fn a_waiter_notices_that_its_row_was_renamed() {
     let (_db, a, b) = two();
     a.run("BEGIN; UPDATE serialno.sequence SET key = 'z' WHERE key = 'a'");
