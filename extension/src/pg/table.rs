@@ -60,6 +60,7 @@ impl Table {
 
     /// The newest committed or own version of each row, in key order, at any isolation level.
     pub fn newest<T, F: FnMut(Row) -> T>(&self, keys: Keys, read: F) -> Newest<'_, F> {
+        backend::refuse_parallel_mode();
         // SAFETY: the snapshot is registered until the scan is dropped.
         let (snapshot, scan) = unsafe {
             let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetLatestSnapshot());
