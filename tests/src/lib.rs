@@ -1,6 +1,7 @@
 //! Real servers for tests and benchmarks.
 
 pub mod golden;
+pub mod manual;
 pub mod pg;
 pub mod process;
 pub mod redis;

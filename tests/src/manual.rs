@@ -1,0 +1,98 @@
+//! The examples in the README and in docs/, as tests.
+//!
+//! In a SQL block, a statement ends with the line that ends in `;`. A comment after it, on that line
+//! or the next ones, can say what it gives: `-- → 1 | a, 2 | b` for two rows of two columns (each
+//! further `-- →` adds rows), or `-- → error 22023`.
+
+use std::fs;
+
+use crate::pg::{Rows, Session};
+use crate::repository;
+
+const GIVES: &str = "-- →";
+
+pub struct Page {
+    text: String,
+}
+
+pub struct Statement {
+    pub sql: String,
+    expected: Vec<String>,
+}
+
+impl Page {
+    /// `path` is relative to the repository.
+    pub fn read(path: &str) -> Self {
+        Self {
+            text: fs::read_to_string(repository().join(path)).expect(path),
+        }
+    }
+
+    /// Puts a test's own address in the place of an example's.
+    #[track_caller]
+    pub fn replace(mut self, example: &str, actual: &str) -> Self {
+        assert!(
+            self.text.contains(example),
+            "the page no longer has {example}"
+        );
+        self.text = self.text.replace(example, actual);
+        self
+    }
+
+    /// The blocks that are fenced as `language`, in order.
+    pub fn blocks(&self, language: &str) -> Vec<&str> {
+        let fenced = self.text.split("```").skip(1).step_by(2);
+        let blocks: Vec<_> = fenced
+            .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+            .collect();
+        assert!(!blocks.is_empty(), "the page has no {language} block");
+        blocks
+    }
+
+    pub fn statements(&self, language: &str) -> Vec<Statement> {
+        let mut statements: Vec<Statement> = Vec::new();
+        let mut sql = String::new();
+        for line in self.blocks(language).into_iter().flat_map(str::lines) {
+            let code = line.split("-- ").next().unwrap_or_default();
+            sql.extend([code, "\n"]);
+            if code.trim_end().ends_with(';') && sql.matches("$$").count().is_multiple_of(2) {
+                statements.push(Statement {
+                    sql: std::mem::take(&mut sql),
+                    expected: Vec::new(),
+                });
+            }
+            if let Some((_, expected)) = line.split_once(GIVES) {
+                let statement = statements.last_mut().expect("a result follows a statement");
+                statement.expected.push(expected.trim().to_owned());
+            }
+        }
+        assert!(sql.trim().is_empty(), "a statement has no semicolon: {sql}");
+        statements
+    }
+
+    /// Runs every `sql` block on PostgreSQL, in order.
+    pub fn run_on(&self, session: &Session) {
+        for statement in self.statements("sql") {
+            let answer = session.ask(&statement.sql);
+            match statement.error() {
+                Some(sqlstate) => drop(answer.fails(sqlstate)),
+                None => statement.check(&answer.rows()),
+            }
+        }
+    }
+}
+
+impl Statement {
+    /// The SQLSTATE that it should fail with.
+    pub fn error(&self) -> Option<&str> {
+        self.expected.first()?.strip_prefix("error ")
+    }
+
+    /// Asserts that `rows` are what the page says, if it says anything.
+    pub fn check(&self, rows: &Rows) {
+        if !self.expected.is_empty() {
+            let rows: Vec<String> = rows.iter().map(|row| row.join(" | ")).collect();
+            assert_eq!(rows.join(", "), self.expected.join(", "), "{}", self.sql);
+        }
+    }
+}

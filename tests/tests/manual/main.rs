@@ -1,0 +1,20 @@
+//! The manual's SQL examples give what they say.
+
+use serialno_tests::manual::Page;
+use serialno_tests::pg;
+
+#[test]
+fn the_readme_is_right() {
+    let db = pg::Server::start(&[]).empty_database("");
+    Page::read("README.md").run_on(&db.connect());
+}
+
+#[test]
+fn the_sql_reference_is_right() {
+    Page::read("docs/sql.md").run_on(&pg::database().connect());
+}
+
+#[test]
+fn the_page_on_modes_is_right() {
+    Page::read("docs/modes.md").run_on(&pg::database().connect());
+}
