@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::format::Shape;
-use crate::{Date, Definition, Error, Format, Part, Period, Reset, Result, Stamp};
+use crate::{Date, Definition, Error, Field, Format, Part, Period, Reset, Result, Stamp};
 
 /// What a source's column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ impl Format {
     fn is_digits(&self) -> bool {
         let digits = |part: &Part| match part {
             Part::Text(text) => text.bytes().all(|byte| byte.is_ascii_digit()),
-            _ => true,
+            part => *part != Part::Scope,
         };
         self.parts().iter().all(digits)
     }
@@ -46,9 +46,23 @@ impl Definition {
         }
     }
 
-    /// Refuses a source whose rows would not show which period they belong to.
+    /// Refuses a source whose rows would not show which counter they belong to.
     pub fn check_source(&self, column: &str, integer: bool, has_date_column: bool) -> Result<()> {
-        if has_date_column || !self.needs_date_column(self.column_format(integer)) {
+        let format = self.column_format(integer);
+        let leading_zero = match &format.parts()[0] {
+            Part::Text(text) => text.starts_with('0'),
+            part => matches!(part, Part::Date(Field::Month | Field::Day)),
+        };
+        if integer && leading_zero {
+            return Err(Error::invalid(
+                format!(
+                    "the integers in {column} cannot keep the leading zeros of series \"{}\"",
+                    self.name
+                ),
+                "Make it a text column, or start the format with the year.",
+            ));
+        }
+        if has_date_column || !self.needs_date_column(format) {
             return Ok(());
         }
         Err(Error::invalid(

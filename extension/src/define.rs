@@ -3,6 +3,7 @@
 use serialno_core::{Change, Counter, Definition, Error, Result};
 
 use crate::counter::require_writable;
+use crate::documents::sources;
 use crate::pg::counters::counter_in;
 use crate::pg::datum::{Row, Text};
 use crate::pg::table::Keys;
@@ -50,6 +51,7 @@ pub fn define(name: &str, mut change: Change) -> Result<()> {
             &[name, &from, &below, &step],
         )?;
     }
+    sources::redefined(old, &new)?;
     if old.is_none() && counters > 0 {
         announce_takeover(&new, counters);
     }
@@ -59,6 +61,7 @@ pub fn define(name: &str, mut change: Change) -> Result<()> {
 pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
     require_writable(name)?;
     let name = &series::require(name)?.name;
+    sources::series_dropped(name, cascade)?;
     locks::own_series(name)?;
     if cascade {
         admin::forget_series(name)?;

@@ -11,7 +11,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     UNION ALL
     SELECT CASE
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
-               WHEN p.proname IN ('rights', 'grant_rights')
+               -- Creating a partition of an attached table copies its triggers, which takes this right.
+               WHEN p.proname IN ('fill_number', 'note_unnumbered', 'number_at_commit') THEN 'usage'
+               WHEN p.proname IN ('triggers_on', 'rights', 'grant_rights')
                     OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
                ELSE 'admin'
            END,

@@ -76,17 +76,28 @@ impl Numberer {
     /// one is printed in the new format.
     #[cold]
     fn follow_redefinition(&mut self) -> Result<()> {
-        let name = self.definition().name.clone();
-        let (key, scope) = (self.key.clone(), self.scope.clone());
-        let date = self.date.expect("a counter was chosen");
+        let (name, key) = (self.definition().name.clone(), self.key.clone());
+        let (scope, date) = self.document();
+        let scope = scope.to_owned();
         self.series(&name)?;
-        if self.counter(&scope, Moment::Day(date))?.as_str() == key {
+        self.expect_key(&key, &scope, date)
+    }
+
+    /// Turns to the counter of `scope` on `date`, which was `key` when a number was taken for it.
+    pub fn expect_key(&mut self, key: &str, scope: &str, date: Date) -> Result<()> {
+        if self.counter(scope, Moment::Day(date))?.as_str() == key {
             return Ok(());
         }
+        let name = &self.definition().name;
         Err(Error::invalid(
             format!("the periods of series \"{name}\" changed while \"{key}\" was being taken"),
             "Try again.",
         ))
+    }
+
+    /// The scope and the date that it last turned to.
+    pub fn document(&self) -> (&str, Date) {
+        (&self.scope, self.date.expect("a counter was chosen"))
     }
 
     #[inline]

@@ -6,17 +6,21 @@
 
 #![allow(unsafe_code)]
 
-#[allow(dead_code)]
 pub mod any;
 pub mod backend;
 pub mod call;
 pub mod catalog;
+pub mod condition;
 pub mod counters;
+pub mod cursor;
 pub mod datum;
 pub mod foreign;
 pub mod hooks;
 pub mod lock;
+pub mod relation;
 pub mod report;
+pub mod role;
+pub mod row_trigger;
 pub mod sets;
 pub mod shmem;
 pub mod spi;

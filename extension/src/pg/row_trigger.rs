@@ -1,0 +1,277 @@
+//! Row triggers on users' tables.
+
+use std::cell::{RefCell, RefMut};
+use std::ffi::CStr;
+use std::fmt;
+
+use pgrx::PgMemoryContexts;
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, HeapTuple, Oid, TransactionId, TriggerData};
+use serialno_core::{Result, Value};
+
+use super::any::Any;
+use super::call::{Argument, Call, Output};
+use super::condition::Compiled;
+use super::relation::{Column, owned};
+use super::trigger::Trigger;
+
+/// An INSERT or UPDATE of one row. `S` is what the function keeps for the length of a statement.
+///
+/// Every [`Column`] given to it must be of [`RowTrigger::table`].
+pub struct RowTrigger<'a, S> {
+    data: &'a TriggerData,
+    kept: &'a Kept<S>,
+    memory: pg_sys::MemoryContext,
+}
+
+struct Kept<S> {
+    state: RefCell<Option<S>>,
+    conditions: RefCell<Vec<Option<Compiled>>>,
+}
+
+/// The row that a BEFORE trigger lets through.
+pub struct NewRow(HeapTuple);
+
+/// Where a version of a row is stored. It prints as a `tid`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub table: Oid,
+    block: u32,
+    offset: u16,
+}
+
+/// A transaction or subtransaction that has written something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Writer(TransactionId);
+
+impl<'a, S: 'static> Argument<'a> for RowTrigger<'a, S> {
+    #[inline]
+    unsafe fn fetch(call: &mut Call<'a>, name: &str) -> Result<Self> {
+        // SAFETY: one function has one `S`, so `fn_extra` is null or the `Kept<S>` left there by an
+        // earlier row. It is dropped with the function's memory, which outlives the call.
+        unsafe {
+            let Trigger(data) = Trigger::fetch(call, name)?;
+            let operation = data.tg_event & pg_sys::TRIGGER_EVENT_OPMASK;
+            assert!(
+                data.tg_event & pg_sys::TRIGGER_EVENT_ROW != 0
+                    && operation != pg_sys::TRIGGER_EVENT_DELETE,
+                "called for each row of an INSERT or UPDATE"
+            );
+            let function = &mut *(*call.info).flinfo;
+            if function.fn_extra.is_null() {
+                let kept = Kept::<S> {
+                    state: RefCell::new(None),
+                    conditions: RefCell::default(),
+                };
+                function.fn_extra = PgMemoryContexts::For(function.fn_mcxt)
+                    .leak_and_drop_on_delete(kept)
+                    .cast();
+            }
+            Ok(Self {
+                data,
+                kept: &*function.fn_extra.cast(),
+                memory: function.fn_mcxt,
+            })
+        }
+    }
+}
+
+impl<'a, S> RowTrigger<'a, S> {
+    /// The table that holds the row: a partition, where the trigger is on its parent.
+    #[inline]
+    pub fn table(&self) -> Oid {
+        // SAFETY: the relation is open during the call.
+        unsafe { (*self.data.tg_relation).rd_id }
+    }
+
+    /// The trigger's first argument, or empty text.
+    pub fn argument(&self) -> String {
+        // SAFETY: the trigger has `tgnargs` C strings as arguments.
+        unsafe {
+            let trigger = &*self.data.tg_trigger;
+            if trigger.tgnargs == 0 {
+                String::new()
+            } else {
+                owned(*trigger.tgargs)
+            }
+        }
+    }
+
+    /// The statement's state, which `make` makes at its first row.
+    #[inline]
+    pub fn state(&self, make: impl FnOnce() -> Result<S>) -> Result<RefMut<'a, S>> {
+        let mut state = self.kept.state.borrow_mut();
+        if state.is_none() {
+            *state = Some(make()?);
+        }
+        Ok(RefMut::map(state, |state| {
+            state.as_mut().expect("just made")
+        }))
+    }
+
+    #[inline]
+    pub fn is_insert(&self) -> bool {
+        self.data.tg_newtuple.is_null()
+    }
+
+    #[inline]
+    fn new_tuple(&self) -> HeapTuple {
+        if self.is_insert() {
+            self.data.tg_trigtuple
+        } else {
+            self.data.tg_newtuple
+        }
+    }
+
+    #[inline]
+    pub fn new_value(&self, column: &Column) -> Option<Any<'a>> {
+        self.value(self.new_tuple(), column)
+    }
+
+    /// None in an INSERT.
+    #[inline]
+    pub fn old_value(&self, column: &Column) -> Option<Any<'a>> {
+        (!self.is_insert()).then(|| self.value(self.data.tg_trigtuple, column))?
+    }
+
+    #[inline]
+    fn value(&self, tuple: HeapTuple, column: &Column) -> Option<Any<'a>> {
+        // It raises no error for a column of the table, so it needs no guard.
+        unsafe extern "C" {
+            fn SPI_getbinval(
+                tuple: HeapTuple,
+                columns: pg_sys::TupleDesc,
+                column: i32,
+                is_null: *mut bool,
+            ) -> Datum;
+        }
+        let mut is_null = false;
+        // SAFETY: the column is this table's, and the tuple outlives the call.
+        unsafe {
+            let datum = SPI_getbinval(
+                tuple,
+                (*self.data.tg_relation).rd_att,
+                column.number.into(),
+                &mut is_null,
+            );
+            (!is_null).then(|| Any::new(datum, column.kind))
+        }
+    }
+
+    /// Whether the new row meets the statement's condition number `index`.
+    pub fn meets(&self, index: usize, condition: &str, author: Oid) -> Result<bool> {
+        let mut conditions = self.kept.conditions.borrow_mut();
+        let len = conditions.len().max(index + 1);
+        conditions.resize_with(len, || None);
+        let row = if self.is_insert() {
+            self.data.tg_trigslot
+        } else {
+            self.data.tg_newslot
+        };
+        // SAFETY: a condition is compiled for this table, in the memory that `kept` goes with.
+        unsafe {
+            let compiled = match &mut conditions[index] {
+                Some(compiled) => compiled,
+                empty => {
+                    let before = pg_sys::MemoryContextSwitchTo(self.memory);
+                    let compiled = Compiled::new(self.table(), condition, author);
+                    pg_sys::MemoryContextSwitchTo(before);
+                    empty.insert(compiled?)
+                }
+            };
+            Ok(compiled.holds(row))
+        }
+    }
+
+    #[inline]
+    pub fn unchanged(&self) -> NewRow {
+        NewRow(self.new_tuple())
+    }
+
+    /// The new row with `value` in `column`.
+    #[inline]
+    pub fn with_value(&self, column: &Column, value: Option<Value>) -> NewRow {
+        self.with_datum(column, value.map(|value| column.datum(value)))
+    }
+
+    /// The new row with the old row's value in `column`.
+    pub fn with_old_value(&self, column: &Column) -> NewRow {
+        self.with_datum(column, self.old_value(column).map(|value| value.datum))
+    }
+
+    #[inline]
+    fn with_datum(&self, column: &Column, datum: Option<Datum>) -> NewRow {
+        let (mut number, mut is_null) = (column.number.into(), datum.is_none());
+        let mut datum = datum.unwrap_or(Datum::null());
+        // SAFETY: the datum has the column's type, and the copy is in the row's memory context.
+        NewRow(unsafe {
+            let columns = (*self.data.tg_relation).rd_att;
+            pg_sys::heap_modify_tuple_by_cols(
+                self.new_tuple(),
+                columns,
+                1,
+                &mut number,
+                &mut datum,
+                &mut is_null,
+            )
+        })
+    }
+
+    /// In an AFTER trigger, where the row was (unless it is new) and where it is.
+    pub fn addresses(&self) -> (Option<Address>, Address) {
+        let address = |tuple: HeapTuple| {
+            // SAFETY: the tuple outlives the call.
+            let (block, offset) = pgrx::itemptr::item_pointer_get_both(unsafe { (*tuple).t_self });
+            Address {
+                table: self.table(),
+                block,
+                offset,
+            }
+        };
+        (
+            (!self.is_insert()).then(|| address(self.data.tg_trigtuple)),
+            address(self.new_tuple()),
+        )
+    }
+}
+
+impl Output for NewRow {
+    #[inline]
+    unsafe fn finish(self, _: FunctionCallInfo) -> Datum {
+        self.0.into()
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({},{})", self.block, self.offset)
+    }
+}
+
+impl Writer {
+    pub fn current() -> Self {
+        // SAFETY: inside a transaction that may write.
+        Self(unsafe { pg_sys::GetCurrentTransactionId() })
+    }
+
+    pub fn top() -> Self {
+        // SAFETY: as in `current`.
+        Self(unsafe { pg_sys::GetTopTransactionId() })
+    }
+
+    /// Whether it is part of this transaction and has not been rolled back.
+    pub fn stands(self) -> bool {
+        // SAFETY: reads the transaction's state.
+        unsafe { pg_sys::TransactionIdIsCurrentTransactionId(self.0) }
+    }
+}
+
+/// Whether this connection has the settings that every dump starts with.
+#[inline]
+pub fn is_restoring() -> bool {
+    // SAFETY: only this thread writes the settings, and the path is always a C string.
+    unsafe {
+        !pg_sys::check_function_bodies
+            && !pg_sys::row_security
+            && CStr::from_ptr(pg_sys::namespace_search_path).is_empty()
+    }
+}

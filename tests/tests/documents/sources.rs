@@ -1,0 +1,352 @@
+//! Sources keep a counter ahead of existing rows.
+
+use serialno_tests::pg::{self, literal};
+use serialno_tests::redis::{self, Redis};
+
+use crate::{database, invoices};
+
+const ORIGINAL: &str = "
+    CREATE TABLE main (serial varchar(32)); INSERT INTO main VALUES ('FRS-2027010041'), ('ABC-2027010099');
+    CREATE TABLE log (serial char(32)); INSERT INTO log VALUES ('FRS-2027010057'), ('FRS-2026120099'), (NULL);
+    SELECT serialno.add_source('next_serial', 'main', 'serial'), serialno.add_source('next_serial', 'log', 'serial');";
+
+const NEXT: &str = "SELECT next_number('invoice', 1, '2027-01-02')";
+const ADD: &str = "SELECT serialno.add_source('invoice', 'invoice', 'number', 'tenant')";
+
+#[test]
+fn a_new_counter_starts_after_the_highest_of_all_sources() {
+    for mode in ["gapless", "concurrent"] {
+        let (_db, a) = database(&format!(
+            "SELECT serialno.define('next_serial', mode => '{mode}'); {ORIGINAL}"
+        ));
+        assert_eq!(a.int("SELECT next_serial('FRS', 202701)"), 58);
+        assert_eq!(a.int("SELECT next_serial('FRS', 202701)"), 59);
+        assert_eq!(a.int("SELECT next_serial('FRS', 202702)"), 1);
+        assert_eq!(a.int("SELECT next_serial('FR', 202701)"), 1);
+        assert_eq!(a.next("next_serial:ABC:202701"), 100);
+    }
+}
+
+#[test]
+fn a_counter_that_redis_has_lost_goes_on_after_its_sources() {
+    let (redis, (_db, a)) = (Redis::start(), database(ORIGINAL));
+    a.run(&redis::use_redis(redis.url(), ""));
+    assert_eq!(a.int("SELECT next_serial('FRS', 202701)"), 58);
+    a.run("INSERT INTO log VALUES ('FRS-2027015000')");
+    redis.run("FLUSHALL");
+    assert_eq!(a.int("SELECT next_serial('FRS', 202701)"), 5001);
+}
+
+#[test]
+fn text_is_compared_as_a_number_and_other_text_is_ignored() {
+    let (_db, a) = database(
+        "SELECT serialno.define('a', format => 'A-{n:4}'), serialno.define('po', format => 'PO-{n}');
+         CREATE TABLE t AS SELECT unnest('{A-9999,A-10000,PO-7,PO-RET-900,XPO-800,PO-12b,PO-,po-99}'::text[]) AS c;
+         SELECT serialno.add_source('a', 't', 'c'), serialno.add_source('po', 't', 'c')",
+    );
+    assert_eq!(a.text("SELECT next_number('a')"), "A-10001");
+    assert_eq!(a.text("SELECT next_number('po')"), "PO-8");
+}
+
+#[test]
+fn no_collation_hides_a_row() {
+    let a = pg::database().connect();
+    let mut collations = vec!["C"];
+    if a.bool("SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')") {
+        for (name, locale) in [
+            ("english", "en"),
+            ("by_value", "en-u-kn"),
+            ("digits_last", "en-u-kr-latn-digit"),
+            ("shifted", "en-u-ka-shifted-ks-level1"),
+        ] {
+            let deterministic = name != "shifted";
+            a.run(&format!("CREATE COLLATION {name} (provider = icu, locale = '{locale}', deterministic = {deterministic})"));
+            collations.push(name);
+        }
+    }
+    for (i, collation) in collations.iter().enumerate() {
+        a.run(&format!(
+            "SELECT serialno.define('s{i}', format => 'A-{{YYYY}}{{n:4}}z', reset => 'yearly');
+             CREATE TABLE t{i} (tenant text COLLATE \"{collation}\", number text COLLATE \"{collation}\");
+             CREATE INDEX ON t{i} (tenant, number);
+             INSERT INTO t{i} VALUES ('a', 'A-20270007z'), ('a  ', 'A-202799999z'), ('A', 'A-2027999999z');
+             SELECT serialno.add_source('s{i}', 't{i}', 'number', 'tenant'); SET enable_seqscan = off"
+        ));
+        assert_eq!(
+            a.text(&format!("SELECT next_number('s{i}', 'a', '2027-01-02')")),
+            "A-2027100000z",
+            "{collation}"
+        );
+    }
+}
+
+#[test]
+fn first_use_reads_only_the_index_range_of_its_scope_and_period() {
+    let a = pg::database().connect();
+    let icu = a.bool("SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'en-x-icu')");
+    let collated = if icu {
+        "text COLLATE \"en-x-icu\""
+    } else {
+        "text"
+    };
+    let cases = [
+        (
+            "'A-{YYYY}-{n}'",
+            collated,
+            "int",
+            "'A-' || year || '-' || n",
+            "tenant, number",
+        ),
+        (
+            "'A-{YYYY}-{n}'",
+            collated,
+            "varchar(9)",
+            "'A-' || year || '-' || n",
+            "tenant, number text_pattern_ops",
+        ),
+        (
+            "'{scope}-{YYYY}-{n}'",
+            collated,
+            "int",
+            "tenant || '-' || year || '-' || n",
+            "number COLLATE \"C\"",
+        ),
+        (
+            "'{scope}-{YYYY}-{n}'",
+            "char(20)",
+            "int",
+            "tenant || '-' || year || '-' || n",
+            "number",
+        ),
+        (
+            "'{YYYY}{n:4}'",
+            "bigint",
+            "int",
+            "year * 10000 + n",
+            "tenant, number",
+        ),
+        ("''", "int", "int", "n", "tenant, issued"),
+    ];
+    for (i, (format, number_type, tenant_type, number, index)) in cases.into_iter().enumerate() {
+        a.run(&format!(
+            "SELECT serialno.define('s{i}', format => {format}, reset => 'yearly');
+             CREATE TABLE t{i} (number {number_type}, tenant {tenant_type}, issued date);
+             INSERT INTO t{i} SELECT {number}, tenant, make_date(year, 6, 1)
+             FROM generate_series(1, 10) tenant, generate_series(2018, 2027) year, generate_series(1, 120) n;
+             CREATE INDEX i{i} ON t{i} ({index}); ANALYZE t{i};
+             SELECT serialno.add_source('s{i}', 't{i}', 'number', 'tenant', 'issued')"
+        ));
+        let read = format!(
+            "SELECT pg_stat_get_xact_tuples_returned('t{i}'::regclass) + pg_stat_get_xact_tuples_returned('i{i}'::regclass)"
+        );
+        a.run("BEGIN");
+        let before = a.int(&read);
+        assert_eq!(a.next(&format!("s{i}:1:2025")), 121);
+        let first_use = a.int(&read) - before;
+        assert!(
+            (120..130).contains(&first_use),
+            "{first_use} entries of ({index}) for {format}"
+        );
+        assert_eq!(a.next(&format!("s{i}:1:2025")), 122);
+        assert_eq!(a.int(&read) - before, first_use);
+        a.run("COMMIT");
+    }
+}
+
+#[test]
+fn bare_numbers_get_their_scope_and_period_from_other_columns() {
+    let id = "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'";
+    let (_db, a) = database(&format!(
+        "SELECT serialno.define('s', reset => 'monthly', time_zone => 'Pacific/Kiritimati');
+         CREATE TABLE t (n numeric(12), tenant uuid, at timestamptz);
+         INSERT INTO t VALUES (7, {id}, '2026-12-31 10:00+00'), (90, {id}, '2026-12-31 09:59+00'),
+                              (30, NULL, '2027-01-15'), (500, {id}, NULL), (600, {id}, 'infinity');
+         SET timezone = 'Pacific/Pago_Pago'"
+    ));
+    a.refused(
+        "SELECT serialno.add_source('s', 't', 'n', 'tenant')",
+        "22023",
+        "do not show their period",
+    );
+    a.run("SELECT serialno.add_source('s', 't', 'n', 'tenant', 'at')");
+    assert_eq!(
+        a.text(&format!("SELECT next_number('s', {id}, '2027-01-20')")),
+        "8"
+    );
+    assert_eq!(a.text("SELECT next_number('s', '', '2027-01-20')"), "31");
+    assert_eq!(
+        a.text("SELECT next_number('s', 'no uuid', '2027-01-20')"),
+        "1"
+    );
+}
+
+#[test]
+fn scopes_and_formats_stay_text() {
+    let (_db, a) = database(
+        r#"SELECT serialno.define('s', format => '%_''\{scope}:号{n}'); CREATE TABLE t (c text);
+           SELECT serialno.add_source('s', 't', 'c')"#,
+    );
+    let scopes = ["%", "_", "a", "'; --", "a:b", "\\", "東京", "$1"];
+    for (n, scope) in (1..).zip(scopes) {
+        a.run(&format!(
+            "INSERT INTO t VALUES ({})",
+            literal(&format!("%_'\\{scope}:号{}", n * 10))
+        ));
+    }
+    for (n, scope) in (1..).zip(scopes) {
+        let number = a.text(&format!("SELECT next_number('s', {})", literal(scope)));
+        assert_eq!(number, format!("%_'\\{scope}:号{}", n * 10 + 1));
+    }
+}
+
+#[test]
+fn a_condition_picks_the_rows_that_count() {
+    let (_db, a) = invoices();
+    a.run("INSERT INTO invoice (number, status) VALUES ('INV-2027-0005', '100% new.real'), ('INV-2027-0900', 'test');
+           SELECT serialno.add_source('invoice', 'invoice', 'number', 'tenant', condition => $$status = '100% new.real' -- only$$)");
+    assert_eq!(a.text(NEXT), "INV-2027-0006");
+}
+
+#[test]
+fn a_source_is_read_at_its_newest_under_repeatable_read() {
+    let (db, a) = invoices();
+    a.run(ADD);
+    a.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM invoice");
+    db.connect()
+        .run("INSERT INTO invoice (number) VALUES ('INV-2027-0041')");
+    assert_eq!(a.text(NEXT), "INV-2027-0042");
+}
+
+#[test]
+fn adding_a_source_or_a_format_that_matches_it_moves_the_counters_behind() {
+    for mode in ["gapless", "concurrent"] {
+        let (_db, a) = invoices();
+        a.run(&format!(
+            "SELECT serialno.define('invoice', mode => '{mode}')"
+        ));
+        assert_eq!(a.text(NEXT), "INV-2027-0001");
+        a.run("INSERT INTO invoice (number) VALUES ('INV-2027-0007'), ('R2027/500')");
+        a.run(ADD);
+        assert!(a.text(NEXT).as_str() >= "INV-2027-0008");
+        a.run("SELECT serialno.define('invoice', format => 'R{YYYY}/{n}')");
+        assert_eq!(a.text(NEXT), "R2027/501");
+    }
+}
+
+#[test]
+fn numbers_in_an_earlier_format_still_count() {
+    let (_db, a) = invoices();
+    a.run(&format!(
+        "{ADD}; {NEXT}; INSERT INTO invoice (number, tenant) VALUES ('INV-2027-0030', 2);
+                    SELECT serialno.define('invoice', format => 'R{{YYYY}}/{{n}}')"
+    ));
+    assert_eq!(
+        a.text("SELECT next_number('invoice', 2, '2027-01-02')"),
+        "R2027/31"
+    );
+}
+
+#[test]
+fn sync_catches_up_after_an_import_and_never_goes_back() {
+    for mode in ["gapless", "concurrent"] {
+        let (_db, a) = invoices();
+        a.run(&format!(
+            "SELECT serialno.define('invoice', mode => '{mode}'); {ADD}"
+        ));
+        a.run("SELECT next_sequences('invoice:1:2027', 3), next_sequences('invoice:2:2027', 20)");
+        a.run("INSERT INTO invoice (number, tenant) VALUES ('INV-2027-0009', 1), ('INV-2027-0009', 2), ('INV-2026-0004', 3)");
+        assert_eq!(a.int("SELECT serialno.sync('invoice')"), 2);
+        assert_eq!(a.int("SELECT serialno.sync('invoice')"), 0);
+        assert_eq!(
+            ["1:2027", "2:2027", "3:2026"].map(|key| a.next(&format!("invoice:{key}"))),
+            [10, 21, 5]
+        );
+    }
+}
+
+#[test]
+fn sync_leaves_a_counter_that_has_wrapped() {
+    let (_db, a) = database(
+        "SELECT serialno.define('s', max => 5, cycle => true); CREATE TABLE t AS SELECT next_sequences('s', 7) AS n;
+         SELECT serialno.add_source('s', 't', 'n'), serialno.sync('s')",
+    );
+    assert_eq!(a.next("s"), 3);
+}
+
+#[test]
+fn a_dropped_source_no_longer_counts() {
+    let (_db, a) = invoices();
+    let drop = "SELECT serialno.drop_source('invoice', 'invoice', 'number')";
+    a.run(&format!(
+        "INSERT INTO invoice (number) VALUES ('INV-2027-0041'); {ADD}; {ADD}; {drop}"
+    ));
+    assert_eq!(a.text(NEXT), "INV-2027-0001");
+    a.refused(drop, "22023", "not a source");
+    a.run(&format!(
+        "{ADD}; SELECT serialno.drop_series('invoice', cascade => true)"
+    ));
+    assert_eq!(a.int("SELECT count(*) FROM serialno.sources"), 0);
+}
+
+#[test]
+fn a_source_that_cannot_work_is_refused() {
+    let (_db, a) = invoices();
+    a.run("CREATE TEMPORARY TABLE scratch (number text)");
+    for (arguments, naming) in [
+        ("'receipt', 'invoice', 'number'", "receipt"),
+        ("'invoice', 'invoice', 'numbr'", "no column numbr"),
+        ("'invoice', 'invoice', 'issued'", "not text or an integer"),
+        (
+            "'invoice', 'invoice', 'number', 'issued'",
+            "issued is not text",
+        ),
+        (
+            "'invoice', 'invoice', 'number', date_column => 'status'",
+            "not a date",
+        ),
+        ("'invoice', 'scratch', 'number'", "temporary"),
+        (
+            "'invoice', 'invoice_pkey', 'id', date_column => 'id'",
+            "invoice_pkey",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'stats = 1'",
+            "\"stats\" does not exist",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'status ='",
+            "syntax error",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'id'",
+            "boolean",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'true; SELECT 1'",
+            "not one expression",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'true LIMIT 1'",
+            "not one expression",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'id IN (SELECT 1)'",
+            "subquery",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'random() < 0.5'",
+            "volatile",
+        ),
+        (
+            "'invoice', 'invoice', 'number', condition => 'tableoid > 0'",
+            "no column tableoid",
+        ),
+    ] {
+        a.refused(
+            &format!("SELECT serialno.add_source({arguments})"),
+            "22023",
+            naming,
+        );
+    }
+    assert_eq!(a.int("SELECT count(*) FROM serialno.sources"), 0);
+}
