@@ -79,11 +79,14 @@ in_both_modes! {
         let t = mode.setup_on(&Server::start(&[]), ", max => 2000000");
         let load = Load::on(&t.db, "s", &[]);
         let mut numbers = Vec::new();
-        for round in 0..10 {
-            // A new key always needs the worker.
-            t.a.next(&format!("s:{round}"));
-            t.a.run(&format!("SELECT pg_terminate_backend(pid) {}", t.worker()));
-            numbers.extend(t.a.ints("SELECT next_sequences('s', 30000)"));
+        for _ in 0..10 {
+            // A batch this large needs the worker, which is then ended the moment it has delivered.
+            let first = t.a.int(&format!(
+                "WITH batch AS MATERIALIZED (SELECT min(n) FROM next_sequences('s', 30000) n)
+                 SELECT min FROM batch WHERE (SELECT count(pg_terminate_backend(pid)) + min {}) > 0",
+                t.worker()
+            ));
+            numbers.extend(first..first + 30_000);
             load.goes_on();
         }
         numbers.extend(load.finish());
