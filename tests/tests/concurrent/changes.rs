@@ -28,11 +28,15 @@ fn no_change_of_mode_under_load_repeats_a_number_or_fails_a_call() {
         "concurrent",
         "redis",
     ];
+    let mut own = Vec::new();
     for mode in tour.repeat(4) {
         t.a.run(&Mode(mode).define("s", ""));
+        own.push(t.a.next("s"));
         load.goes_on();
+        own.push(t.a.next("s"));
     }
-    load.finish();
+    assert!(own.is_sorted(), "{own:?}");
+    assert_distinct([own, load.finish()].concat());
 }
 
 #[test]
@@ -167,7 +171,7 @@ in_both_modes! {
         load.finish();
     }
 
-    fn a_lower_maximum_applies_to_numbers_that_are_in_memory(mode: Mode) {
+    fn a_lower_maximum_stops_a_counter_that_is_in_use(mode: Mode) {
         let t = mode.setup(", prefetch => 20");
         t.a.next("s");
         t.a.run("SELECT serialno.define('s', max => 300)");

@@ -68,6 +68,7 @@ fn an_old_snapshot_repeats_nothing_when_postgresql_has_crashed_too() {
     db.server().restart();
     assert_eq!(redis.get(KEY), Some(1));
     assert!(db.connect().next("s") > last);
+    assert_eq!(redis.calls("incrby"), 1, "Redis is raised in one step");
 }
 
 #[test]
@@ -94,6 +95,7 @@ fn values_that_differ_only_past_2_to_the_53_are_told_apart() {
             assert_eq!(a.next("s"), expected);
             redis.run(&format!("DECR {KEY}"));
         }
+        assert_eq!(redis.calls("set"), 4, "how often the key was raised");
     }
 }
 
