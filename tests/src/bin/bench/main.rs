@@ -1,6 +1,7 @@
 //! `make bench`: each case beside its baseline, in one run.
 
 mod case;
+mod documents;
 mod gapless;
 mod pg;
 mod report;
@@ -8,7 +9,7 @@ mod report;
 use case::Bench;
 use std::process::ExitCode;
 
-const AREAS: &[fn(&Bench)] = &[gapless::run];
+const AREAS: &[fn(&Bench)] = &[gapless::run, documents::run];
 
 const USAGE: &str = "Usage: bench [--smoke] [WORD...]
 Runs the cases whose names hold every WORD. --smoke runs each once, too briefly to measure it.";
