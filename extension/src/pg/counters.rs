@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use std::ptr;
 
 use pgrx::itemptr;
+use pgrx::pg_sys::submodules::htup;
 use pgrx::pg_sys::{self, CommandId, Datum, ItemPointerData, LOCKMODE, TM_Result, TransactionId};
 use serialno_core::{Counter, Error, Key, Result};
 
@@ -93,7 +94,7 @@ impl Counters {
                 return None;
             }
             let row = Row::new(&mut tuple, (*relation).rd_att);
-            let mine = is_mine(pg_sys::HeapTupleHeaderGetXmin(tuple.t_data))
+            let mine = is_mine(htup::HeapTupleHeaderGetXmin(tuple.t_data))
                 && row.get::<super::datum::Text>(1) == key.as_str();
             let counter = mine.then(|| counter_in(row));
             pg_sys::ReleaseBuffer(buffer);
@@ -207,7 +208,7 @@ impl Counters {
                 result == TM_Result::TM_Ok,
                 "updating counter \"{key}\" gave result {result}"
             );
-            if !pg_sys::HeapTupleHeaderIsHeapOnly((*tuple).t_data) {
+            if !htup::HeapTupleHeaderIsHeapOnly((*tuple).t_data) {
                 // The key has not changed, and a check would walk all of this transaction's versions.
                 self.index(tuple, values, pg_sys::IndexUniqueCheck::UNIQUE_CHECK_NO)?;
             }
@@ -345,7 +346,7 @@ pub fn has_touched(table: &Table, key: Key) -> bool {
             let header = tuple.t_data;
             let not_one_xid = pg_sys::HEAP_XMAX_IS_MULTI | pg_sys::HEAP_XMAX_INVALID;
             let has_xmax = u32::from((*header).t_infomask) & not_one_xid == 0;
-            if is_mine(pg_sys::HeapTupleHeaderGetXmin(header))
+            if is_mine(htup::HeapTupleHeaderGetXmin(header))
                 || has_xmax && is_mine((*header).t_choice.t_heap.t_xmax)
             {
                 return true;

@@ -1,2 +1,0 @@
-/* glibc 2.26 merged this header into locale.h. */
-#include <locale.h>
