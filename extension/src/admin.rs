@@ -16,10 +16,7 @@ pub fn advance(key: Key, last: i64) -> Result<()> {
         return Ok(());
     }
     rewrite(key, |found| {
-        if let Some(series) = &found.series {
-            series.split(key)?;
-        }
-        found.rule().advance(key, found.counter, last)
+        found.rule().advance(key, found.starting_point(key)?, last)
     })
 }
 

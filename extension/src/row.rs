@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serialno_core::{Counter, Definition, Key, Mode, Result, Rule};
 
+use crate::documents::sources;
 use crate::gapless::{flush, held};
 use crate::locks::{self, Turn};
 use crate::pg::backend;
@@ -33,6 +34,18 @@ pub fn rule_of(series: Option<&Definition>) -> Rule {
 impl Found {
     pub fn rule(&self) -> Rule {
         rule_of(self.series.as_deref())
+    }
+
+    /// The counter to go on from, for a key that its series accepts. A new one follows the sources.
+    pub fn starting_point(&self, key: Key) -> Result<Option<Counter>> {
+        let Some(series) = &self.series else {
+            return Ok(self.counter);
+        };
+        series.split(key)?;
+        if self.counter.is_some() {
+            return Ok(self.counter);
+        }
+        Ok(sources::highest(series, key)?.and_then(|last| series.rule().pass(None, last)))
     }
 
     /// The series, if its counters have a stock in shared memory.

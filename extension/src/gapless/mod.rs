@@ -5,20 +5,12 @@ pub mod held;
 
 use serialno_core::{Count, Key, Mode, Result, Run};
 
-use crate::documents::sources;
 use crate::{concurrent, row};
 
 /// Takes from the row, which is also how other modes go on when the worker cannot help.
 pub fn take(key: Key, n: Count) -> Result<Run> {
     let updated = row::update(key, |found| {
-        let mut counter = found.counter;
-        if let Some(series) = &found.series {
-            series.split(key)?;
-            if counter.is_none() {
-                counter =
-                    sources::highest(series, key)?.and_then(|last| series.rule().pass(None, last));
-            }
-        }
+        let counter = found.starting_point(key)?;
         let run = match found.stocked_series() {
             Some(series) => concurrent::take_from_row(key, series, counter, n.get())?,
             None => found.rule().take(key, counter, n.get())?,

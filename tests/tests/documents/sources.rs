@@ -350,3 +350,10 @@ fn a_source_that_cannot_work_is_refused() {
     }
     assert_eq!(a.int("SELECT count(*) FROM serialno.sources"), 0);
 }
+
+#[test]
+fn a_counter_created_by_advance_is_ahead_of_its_sources_too() {
+    let (_db, a) = invoices();
+    a.run(&format!("INSERT INTO invoice (number) VALUES ('INV-2027-0041'); {ADD}; SELECT serialno.advance('invoice:1:2027', 5)"));
+    assert_eq!(a.text(NEXT), "INV-2027-0042");
+}
