@@ -26,7 +26,7 @@ pub struct Request {
 pub enum Reply {
     /// The key's value after the addition.
     Value(i64),
-    /// The key was missing or below `at_least`, and nothing changed.
+    /// The key was missing, below `at_least` or otherwise in doubt, and nothing changed.
     Behind,
 }
 

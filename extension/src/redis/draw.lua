@@ -1,5 +1,7 @@
--- Adds ARGV[1] to KEYS[1] and returns the sum, provided that the key holds at least ARGV[2].
--- If it does not, it is first raised to that where ARGV[3] is 1. Otherwise the reply is nil.
+-- Adds ARGV[1] to KEYS[1] and returns the sum, after comparing the key with ARGV[2] as ARGV[3] says:
+--   equal  return nil unless the key holds that value
+--   least  return nil unless it holds that or more
+--   raise  set it to that if it holds less, or nothing
 
 -- Integers are compared as text, because Lua's numbers lose digits past 2^53.
 ---@param a string
@@ -15,17 +17,19 @@ local function below(a, b)
   return #a < #b or (#a == #b and a < b)
 end
 
-local key, by, at_least, raise = KEYS[1], ARGV[1], ARGV[2], ARGV[3] == "1"
+local key, by, expected, check = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
 
 local held = redis.call("GET", key)
-if held and held ~= "0" and not held:find("^%-?[1-9]%d*$") then
-  return redis.error_reply("ERR value is not an integer")
-end
-if not held or below(held, at_least) then
-  if not raise then
-    return false
+if held ~= expected then
+  if held and held ~= "0" and not held:find("^%-?[1-9]%d*$") then
+    return redis.error_reply("ERR value is not an integer")
   end
-  redis.call("SET", key, at_least, "KEEPTTL")
+  local behind = not held or below(held, expected)
+  if check == "equal" or (check == "least" and behind) then
+    return false
+  elseif behind then
+    redis.call("SET", key, expected, "KEEPTTL")
+  end
 end
 
 local sum = redis.call("INCRBY", key, by)

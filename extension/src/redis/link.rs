@@ -8,6 +8,7 @@ use std::pin::pin;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use redis::{ErrorKind, RedisError, RedisResult, Script, ServerErrorKind};
 use serialno_core::{Reply, Request};
 use tokio::runtime::{Builder, Runtime};
@@ -28,6 +29,8 @@ const TICK: Duration = Duration::from_millis(10);
 const IDLE: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_millis(150);
 
+const MAX_KNOWN: usize = 4096;
+
 /// Needs what a real request needs, and changes nothing.
 pub const PROBE: Request = Request {
     by: 0,
@@ -46,15 +49,25 @@ pub enum Fault {
 
 /// Dropping it closes its sockets, and with them any request that was given up.
 pub struct Link {
-    connection: Option<Connection>,
+    peer: Option<Peer>,
     used: Instant,
     runtime: Runtime,
+}
+
+/// A connection, and the keys that have been drawn from over it.
+///
+/// A server that restarted or took over may have lost what other services drew, and still hold more
+/// than this database knows of. Only the sources can tell, so the first request for a key over each
+/// connection counts as behind unless the key holds exactly the expected value.
+struct Peer {
+    connection: Connection,
+    known: HashSet<Box<str>>,
 }
 
 impl Link {
     pub fn new() -> io::Result<Self> {
         Ok(Self {
-            connection: None,
+            peer: None,
             used: Instant::now(),
             runtime: Builder::new_current_thread().enable_all().build()?,
         })
@@ -63,7 +76,7 @@ impl Link {
     pub fn run(&mut self, url: &Url, key: &str, request: Request) -> Result<Reply, Fault> {
         let started = Instant::now();
         let idle = started - std::mem::replace(&mut self.used, started) > IDLE;
-        let mut work = pin!(send(&mut self.connection, idle, url, key, request));
+        let mut work = pin!(send(&mut self.peer, idle, url, key, request));
         self.runtime.block_on(async {
             loop {
                 // Judged before the last wait, so that a backend which was kept off the CPU past
@@ -81,28 +94,50 @@ impl Link {
 }
 
 async fn send(
-    kept: &mut Option<Connection>,
+    kept: &mut Option<Peer>,
     idle: bool,
     url: &Url,
     key: &str,
     request: Request,
 ) -> RedisResult<Reply> {
-    if let Some(connection) = kept
-        && (!idle || answers(connection, key).await)
+    if let Some(peer) = kept
+        && (!idle || peer.wake(key).await)
     {
-        match evaluate(connection, key, request).await {
+        match peer.draw(key, request).await {
             Err(error) if is_outdated(&error) => {}
             result => return result,
         }
     }
-    // Boxed, to keep its large state out of every request's future.
-    let connection = Box::pin(Connection::open(url)).await?;
-    evaluate(kept.insert(connection), key, request).await
+    let peer = Peer {
+        // Boxed, to keep its large state out of every request's future.
+        connection: Box::pin(Connection::open(url)).await?,
+        known: HashSet::default(),
+    };
+    kept.insert(peer).draw(key, request).await
 }
 
-async fn answers(connection: &mut Connection, key: &str) -> bool {
-    let probe = timeout(PROBE_TIMEOUT, evaluate(connection, key, PROBE));
-    matches!(probe.await, Ok(Ok(_)))
+impl Peer {
+    async fn draw(&mut self, key: &str, request: Request) -> RedisResult<Reply> {
+        let known = self.known.contains(key);
+        let reply = evaluate(&mut self.connection, key, request, known).await?;
+        if !known && reply != Reply::Behind {
+            if self.known.len() >= MAX_KNOWN {
+                self.known.clear();
+            }
+            self.known.insert(key.into());
+        }
+        Ok(reply)
+    }
+
+    /// Whether it still answers after a time of rest.
+    async fn wake(&mut self, key: &str) -> bool {
+        // A cluster's client follows a failover by itself, so it may have another server by now.
+        if matches!(self.connection, Connection::Cluster(_)) {
+            self.known.clear();
+        }
+        let probe = evaluate(&mut self.connection, key, PROBE, true);
+        matches!(timeout(PROBE_TIMEOUT, probe).await, Ok(Ok(_)))
+    }
 }
 
 /// Whether a new connection may fare better: this one is broken, or its server was demoted.
@@ -113,12 +148,22 @@ fn is_outdated(error: &RedisError) -> bool {
         || matches!(error.code(), Some("READONLY" | "MASTERDOWN"))
 }
 
-async fn evaluate(connection: &mut Connection, key: &str, request: Request) -> RedisResult<Reply> {
+async fn evaluate(
+    connection: &mut Connection,
+    key: &str,
+    request: Request,
+    known: bool,
+) -> RedisResult<Reply> {
+    let check = match (request.raise, known) {
+        (true, _) => "raise",
+        (false, true) => "least",
+        (false, false) => "equal",
+    };
     let command = |name: &str, script: &str| {
         let mut command = redis::Cmd::with_capacity(7, script.len() + key.len() + 64);
         command.arg(name).arg(script).arg(1).arg(key);
         command.arg(request.by).arg(request.at_least);
-        command.arg(request.raise);
+        command.arg(check);
         command
     };
     let value: Option<i64> = match (connection.query(&command("EVALSHA", SCRIPT.get_hash()))).await

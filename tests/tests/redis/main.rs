@@ -1,10 +1,12 @@
 //! What is particular to Redis mode. The `concurrent` tests cover what the two modes share.
 
 mod loss;
+mod manual;
 mod outage;
 mod protocol;
 mod secrecy;
 mod settings;
+mod sources;
 mod topologies;
 
 use serialno_tests::pg::{self, Database, Session};
