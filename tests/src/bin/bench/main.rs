@@ -1,15 +1,17 @@
 //! `make bench`: each case beside its baseline, in one run.
 
 mod case;
+mod concurrent;
 mod documents;
 mod gapless;
 mod pg;
+mod redis;
 mod report;
 
 use case::Bench;
 use std::process::ExitCode;
 
-const AREAS: &[fn(&Bench)] = &[gapless::run, documents::run];
+const AREAS: &[fn(&Bench)] = &[gapless::run, concurrent::run, redis::run, documents::run];
 
 const USAGE: &str = "Usage: bench [--smoke] [WORD...]
 Runs the cases whose names hold every WORD. --smoke runs each once, too briefly to measure it.";

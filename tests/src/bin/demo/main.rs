@@ -1,9 +1,10 @@
 //! `make demo`: serialno's main jobs, on throwaway servers.
 
 mod gapless;
+mod redis;
 mod show;
 
-const PARTS: &[fn()] = &[gapless::run];
+const PARTS: &[fn()] = &[gapless::run, redis::run];
 
 fn main() {
     for part in PARTS {
