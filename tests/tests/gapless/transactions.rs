@@ -250,6 +250,8 @@ fn parallel_queries() {
 
 #[test]
 fn a_call_hidden_in_a_parallel_query_is_an_error() {
+    let calls =
+        "SELECT next_sequence('a'), next_sequence('a'), fails_in_parallel(), next_sequence('a')";
     agree(&[
         "CREATE OR REPLACE FUNCTION mislabelled() RETURNS bigint PARALLEL SAFE LANGUAGE plpgsql AS $$
              BEGIN RETURN next_sequence('a'); END $$;
@@ -257,7 +259,11 @@ fn a_call_hidden_in_a_parallel_query_is_an_error() {
              SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET min_parallel_table_scan_size = 0 AS $$
              BEGIN PERFORM sum(mislabelled()) FROM wide; RETURN false;
              EXCEPTION WHEN invalid_transaction_state THEN RETURN true; END $$",
-        "SELECT next_sequence('a'), next_sequence('a'), fails_in_parallel(), next_sequence('a')",
+        "SET parallel_leader_participation = off",
+        calls,
+        "SET max_parallel_workers = 0",
+        calls,
+        "RESET ALL",
     ]);
 }
 
