@@ -16,7 +16,7 @@ mod stock;
 
 pub use audit::{Audit, Finding, Problem};
 pub use date::{At, Date};
-pub use definition::{Change, Definition, clean_scope};
+pub use definition::{Change, Definition, clean_scope, same_scope};
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Field, Format, Parsed, Part, Printer, Stamp};
 pub use key::Key;

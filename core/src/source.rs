@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 
 use crate::format::Shape;
-use crate::{Date, Definition, Error, Field, Format, Part, Period, Reset, Result, Stamp};
+use crate::{
+    Date, Definition, Error, Field, Format, Part, Period, Reset, Result, Stamp, same_scope,
+};
 
 /// What a source's column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,7 +200,7 @@ impl<'a> Locator<'a> {
             Stamp::EMPTY => series.period(date?),
             stamp => series.period(self.date_of(stamp)?),
         };
-        if self.key.is_empty() || self.period != period || self.scope != scope {
+        if self.key.is_empty() || self.period != period || !same_scope(&self.scope, scope) {
             scope.clone_into(&mut self.scope);
             self.period = period;
             if series.write_key(scope, period, &mut self.key).is_err() {

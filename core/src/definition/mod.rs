@@ -36,6 +36,13 @@ pub fn clean_scope(scope: &str) -> &str {
     scope.trim_end_matches(' ')
 }
 
+/// `a == b`, for loops over rows. Most scopes are empty, and `memcmp` takes a slow path in the
+/// processor on the dangling pointer of empty text.
+#[inline]
+pub fn same_scope(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
+
 impl Definition {
     /// The series behind `next_serial`.
     pub const NEXT_SERIAL: &str = "next_serial";

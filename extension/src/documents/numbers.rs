@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use serialno_core::{At, Count, Date, Definition, Error, Key, Printer, Result, Run};
+use serialno_core::{At, Count, Date, Definition, Error, Key, Printer, Result, Run, same_scope};
 
 use crate::pg::any::{Any, Returned};
 use crate::pg::catalog;
@@ -48,7 +48,7 @@ impl Numberer {
     pub fn counter(&mut self, scope: &str, moment: Moment) -> Result<Key<'_>> {
         let (series, _) = self.series.as_ref().expect("a series was chosen");
         let date = moment.date_in(&series.time_zone).map_err(naming(series))?;
-        if self.date != Some(date) || self.scope != scope {
+        if self.date != Some(date) || !same_scope(&self.scope, scope) {
             self.date = None;
             series.write_key(scope, series.period(date), &mut self.key)?;
             series.rebind(scope, date, &mut self.printer);

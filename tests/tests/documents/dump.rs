@@ -187,6 +187,7 @@ fn a_database_made_from_a_template_goes_on() {
 fn an_upgraded_server_goes_on() {
     let (old, new) = (Server::start(&[]), Server::start(&[]));
     let (db, owner) = books(&old);
+    let no_sync = (old.version() >= 15).then_some("--no-sync");
     old.stop();
     new.stop();
     let directory = Scratch::new("upgrade");
@@ -196,9 +197,12 @@ fn an_upgraded_server_goes_on() {
         .unwrap()
         .to_owned();
     let ports = [old.port(), new.port()].map(|port| port.to_string());
-    upgrade.current_dir(directory.path()).env_remove("PGHOST");
     upgrade
-        .args(["--no-sync", "-p", &ports[0], "-P", &ports[1], "-b"])
+        .args(no_sync)
+        .current_dir(directory.path())
+        .env_remove("PGHOST");
+    upgrade
+        .args(["-p", &ports[0], "-P", &ports[1], "-b"])
         .arg(programs);
     run(upgrade
         .arg("-d")
