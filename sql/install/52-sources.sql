@@ -34,14 +34,15 @@ CREATE TABLE serialno.source (
     condition        text,
     template         text,
     template_columns text[] COLLATE pg_catalog."C",
-    -- A source has the role that reads it; an attachment has the stem of its triggers' names instead.
+    -- The role that reads it, or null for the table's owner.
     role             serialno.role_name,
+    -- For an attachment, the stem of its triggers' names.
     trigger          text COLLATE pg_catalog."C",
     at_commit        boolean NOT NULL,
     search_path      text,
     PRIMARY KEY (series, tbl, col),
     CHECK (pg_catalog.num_nulls(condition, template, template_columns) IN (0, 3)),
-    CHECK ((role IS NULL) = (trigger IS NOT NULL) AND (trigger IS NULL) = (search_path IS NULL))
+    CHECK ((role IS NULL OR trigger IS NULL) AND (trigger IS NULL) = (search_path IS NULL))
 ) USING heap;
 COMMENT ON TABLE serialno.source IS 'The rows behind the view serialno.sources.';
 SELECT pg_catalog.pg_extension_config_dump('serialno.source', '');
@@ -74,10 +75,10 @@ BEGIN
     ELSIF NEW.role::oid = 4294967295 THEN
         -- Its role was dropped before the dump. Nobody else has agreed to run its condition.
         RETURN NEW;
-    ELSIF NEW.role::oid = 0 OR NOT pg_has_role(NEW.role::oid, can_become) THEN
-        NEW.role := CASE WHEN pg_has_role(owner, can_become) THEN owner ELSE quote_ident(current_user)::regrole::oid END;
-        RAISE WARNING 'series "%" now reads % as role "%"', NEW.series, NEW.tbl, NEW.role
-            USING HINT = 'The role that added the source is missing, or is not one of yours.';
+    ELSIF NEW.role::oid = 0 OR NOT coalesce(pg_has_role(NEW.role::oid, can_become), pg_has_role(owner, 'USAGE')) THEN
+        NEW.role := CASE WHEN NOT pg_has_role(owner, 'USAGE') THEN quote_ident(current_user)::regrole::oid END;
+        RAISE WARNING 'series "%" now reads % as role %', NEW.series, NEW.tbl, coalesce(NEW.role::oid, owner)::regrole
+            USING HINT = 'The role that read the source is missing, or is not one of yours.';
     END IF;
     RETURN NEW;
 END $$;
@@ -105,7 +106,7 @@ CREATE FUNCTION serialno.add_source(
 ) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_add_source';
 COMMENT ON FUNCTION serialno.add_source IS
-    'Keeps a series ahead of the numbers in a column, which is read with the rights of the current role.';
+    'Keeps a series ahead of the numbers in a column, which is read with no more rights than the current role has.';
 
 CREATE FUNCTION serialno.drop_source(series text, tbl regclass, col text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_drop_source';

@@ -129,7 +129,7 @@ pub(super) fn check_series(series: &Definition) -> Result<()> {
 }
 
 fn require_ownership(table: &Relation) -> Result<()> {
-    if role::includes(table.owner) {
+    if role::includes(role::current(), table.owner) {
         return Ok(());
     }
     Err(Error::new(

@@ -10,7 +10,7 @@ use serialno_core::{Error, Result};
 use super::condition::Condition;
 use crate::pg::datum::Row;
 use crate::pg::relation::{Column, Relation, quoted};
-use crate::pg::{catalog, spi};
+use crate::pg::{catalog, role, spi};
 
 #[derive(PartialEq, Eq)]
 pub struct Source {
@@ -25,8 +25,8 @@ pub struct Source {
 
 #[derive(PartialEq, Eq)]
 pub enum Usage {
-    /// It is only read, with the rights of this role.
-    Read(Oid),
+    /// It is only read, with the rights of this role or, with None, of the table's owner.
+    Read(Option<Oid>),
     /// It is filled too, and read with the rights of the table's owner.
     Attached(Attachment),
 }
@@ -156,12 +156,21 @@ impl Source {
             .is_some_and(|attachment| attachment.at_commit)
     }
 
+    /// The role that reads it. A table's owner can make any query on it run code of theirs, so a
+    /// role with all the owner's rights and more, such as a superuser, lends none of its own.
+    pub fn reader(&self, table: &Relation) -> Oid {
+        match self.usage {
+            Usage::Read(Some(role)) if !role::includes(role, table.owner) => role,
+            _ => table.owner,
+        }
+    }
+
     /// Stores it, in place of any source of the same series on the same column.
     pub fn store(&self) -> Result<()> {
         self.remove()?;
         let (condition, attachment) = (self.condition.as_ref(), self.attachment());
         let role = match self.usage {
-            Usage::Read(role) => Some(role),
+            Usage::Read(role) => role,
             Usage::Attached(_) => None,
         };
         spi::execute_as_owner(

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serialno_core::{Definition, Locator, Result};
 
-use super::registry::{self, Columns, Source, Usage};
+use super::registry::{self, Columns, Source};
 use super::search::{Filter, reference};
 use crate::pg::datum::ToSql;
 use crate::pg::relation::Relation;
@@ -70,10 +70,7 @@ impl Open {
         mut visit: impl FnMut(&str, i64),
     ) -> Result<()> {
         let Self { source, table, .. } = self;
-        let reader = match source.usage {
-            Usage::Read(role) => role,
-            Usage::Attached(_) => table.owner,
-        };
+        let reader = source.reader(table);
         let hint = "The role that added the source must be able to read all of its rows. \
                     Grant it that, or call serialno.add_source again as a role that can.";
         let Some(reader_name) = role::name(reader) else {

@@ -14,7 +14,7 @@ use crate::counter::{self, require_writable};
 use crate::pg::datum::Text;
 use crate::pg::relation::Relation;
 use crate::pg::{catalog, cursor, report, role};
-use crate::{admin, locks, series};
+use crate::{admin, concurrent, locks, series};
 
 /// The arguments that `add_source` and `attach` share.
 pub struct Request<'a> {
@@ -37,6 +37,8 @@ pub fn has_sources(series: &Definition) -> Result<bool> {
 
 /// The highest number that the sources of `series` hold for the counter `key`.
 pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
+    // Outside gapless mode the caller holds no lock that would have told it of a new source.
+    catalog::catch_up();
     if CATCHING_UP.get() || !has_sources(series)? {
         return Ok(None);
     }
@@ -67,7 +69,9 @@ pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
 
 pub fn add(request: &Request) -> Result<()> {
     let table = request.open_table()?;
-    let source = request.source(&table, Usage::Read(role::current()))?;
+    // Not tied to the caller, the source outlives a deploy role that is dropped later.
+    let reader = Some(role::current()).filter(|&caller| !role::includes(caller, table.owner));
+    let source = request.source(&table, Usage::Read(reader))?;
     let others = registry::of_column(table.oid, &source.column)?;
     match others.iter().find(|other| other.series == source.series) {
         Some(old) if **old == source => Ok(()),
@@ -90,6 +94,8 @@ pub(super) fn register(source: &Source) -> Result<()> {
     locks::own_series(&source.series)?;
     let series = series::require(&source.series)?;
     source.store()?;
+    // A counter that is about to be created may have read the sources without this one.
+    concurrent::discard_all(Some(&series))?;
     attach::check_series(&series)?;
     catch_up_existing(&series)
 }

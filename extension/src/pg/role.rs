@@ -16,10 +16,10 @@ pub fn current() -> Oid {
     unsafe { pg_sys::GetUserId() }
 }
 
-/// Whether the current role has the privileges of `role`.
-pub fn includes(role: Oid) -> bool {
+/// Whether `member` has the privileges of `role`.
+pub fn includes(member: Oid, role: Oid) -> bool {
     // SAFETY: a catalog look-up.
-    unsafe { pg_sys::has_privs_of_role(current(), role) }
+    unsafe { pg_sys::has_privs_of_role(member, role) }
 }
 
 /// None if the role has been dropped.

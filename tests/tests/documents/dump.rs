@@ -30,6 +30,14 @@ fn books(server: &Server) -> (Database, String) {
     (db, owner)
 }
 
+/// Has a role that may only read the archive add it as a source.
+fn add_source_as(db: &Database, reader: &str) {
+    db.connect().run(&format!(
+        "SELECT serialno.grant_admin('{reader}'); GRANT SELECT ON archive TO {reader};
+         SET ROLE {reader}; SELECT serialno.add_source('invoice', 'archive', 'code', 'tenant')"
+    ));
+}
+
 fn empty_database_of(owner: &str) -> Database {
     let db = Server::shared().empty_database("");
     db.connect()
@@ -100,11 +108,8 @@ fn a_schema_without_its_series_refuses_rows_until_it_is_attached_again() {
 fn a_renamed_role_is_restored_as_itself() {
     let (db, _) = books(Server::shared());
     let (reader, a) = (db.role("reader"), db.connect());
-    a.run(&format!(
-        "SELECT serialno.grant_admin('{reader}'); GRANT SELECT ON archive TO {reader};
-         SET ROLE {reader}; SELECT serialno.add_source('invoice', 'archive', 'code', 'tenant'); RESET ROLE;
-         ALTER ROLE {reader} RENAME TO \"{reader} 2\""
-    ));
+    add_source_as(&db, &reader);
+    a.run(&format!("ALTER ROLE {reader} RENAME TO \"{reader} 2\""));
     let (copy, superuser) = (
         Server::shared().empty_database(""),
         a.text("SELECT current_user"),
@@ -129,12 +134,12 @@ fn a_renamed_role_is_restored_as_itself() {
 #[test]
 fn a_restored_source_has_no_more_rights_than_the_role_that_restored_it() {
     let (db, owner) = books(Server::shared());
-    let dump = db.dump(&owner, &["--no-owner"]);
-    let stranger = db.role("stranger");
-    for missing in [false, true] {
+    let (reader, stranger) = (db.role("reader"), db.role("stranger"));
+    add_source_as(&db, &reader);
+    let dump = db.dump(&owner, &["--no-owner", "--no-privileges"]);
+    for named in [&reader, "nobody_here"] {
         let copy = empty_database_of(&stranger);
-        let named = if missing { "nobody_here" } else { &owner };
-        copy.psql(&stranger, &dump.replace(&owner, named));
+        copy.psql(&stranger, &dump.replace(&reader, named));
         assert_eq!(copy.connect().text(ROLE), stranger);
         assert_goes_on(&copy.connect_as(&stranger));
     }
@@ -151,11 +156,7 @@ fn a_restore_cannot_attach_or_read_another_roles_table() {
         ),
     );
     a.run("DELETE FROM serialno.source; ALTER TABLE invoice OWNER TO current_user; ALTER TABLE archive OWNER TO current_user");
-    let superuser = a.text("SELECT current_user");
-    let restored = output_with_input(
-        db.command("psql").args(["-U", &owner]),
-        rows.replace(&owner, &superuser),
-    );
+    let restored = output_with_input(db.command("psql").args(["-U", &owner]), rows);
     assert!(String::from_utf8_lossy(&restored.stderr).contains("must be owner of public.invoice"));
     assert_eq!(a.text("SELECT role FROM serialno.sources"), owner);
     a.refused(

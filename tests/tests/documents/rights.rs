@@ -126,3 +126,21 @@ fn an_admin_changes_sources_only_through_the_functions() {
     b.fails("UPDATE serialno.source SET col = 'id'", "42501");
     b.fails("DELETE FROM serialno.source", "42501");
 }
+
+#[test]
+fn a_source_that_a_superuser_adds_runs_the_owners_code_as_the_owner() {
+    let (db, a) = invoices();
+    let (owner, deployer) = (db.owner(), db.role("deployer"));
+    a.run(&format!(
+        "ALTER TABLE invoice OWNER TO {owner}; ALTER ROLE {deployer} SUPERUSER;
+         SET ROLE {deployer}; {ADD}; RESET ROLE; DROP ROLE {deployer}"
+    ));
+    db.connect_as(&owner).run(
+        "CREATE FUNCTION who() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE NOTICE '%', current_user; RETURN 0; END$$;
+         CREATE INDEX ON invoice ((id + who()))",
+    );
+    let b = db.connect();
+    b.run(NEXT);
+    let notices = b.notices();
+    assert!(!notices.is_empty() && notices.iter().all(|notice| notice.message() == owner));
+}

@@ -357,3 +357,19 @@ fn a_counter_created_by_advance_is_ahead_of_its_sources_too() {
     a.run(&format!("INSERT INTO invoice (number) VALUES ('INV-2027-0041'); {ADD}; SELECT serialno.advance('invoice:1:2027', 5)"));
     assert_eq!(a.text(NEXT), "INV-2027-0042");
 }
+
+#[test]
+fn a_source_that_is_added_while_a_counter_reads_the_others_counts_too() {
+    let (db, a) = database(
+        "SELECT serialno.define('s', mode => 'concurrent');
+         CREATE FUNCTION gate() RETURNS int LANGUAGE sql AS
+             $$SELECT pg_advisory_xact_lock_shared(1); SELECT 5$$;
+         CREATE VIEW slow AS SELECT gate() AS n; CREATE TABLE more AS SELECT 100 AS n;
+         SELECT serialno.add_source('s', 'slow', 'n'), pg_advisory_lock(1)",
+    );
+    let b = db.connect();
+    let first = b.start_blocked("SELECT next_sequence('s')");
+    a.run("SELECT serialno.add_source('s', 'more', 'n')");
+    a.run("SELECT pg_advisory_unlock(1)");
+    assert_eq!(first.finish().int(), 101);
+}
