@@ -93,6 +93,22 @@ impl Rule {
         }
     }
 
+    /// This rule with the counter's own step, for a series: only a plain key may stand still or fall.
+    pub fn following(self, key: Key, counter: Option<Counter>) -> Result<Self> {
+        match counter.map_or(self.step, |counter| counter.step) {
+            step @ 1.. => Ok(Self { step, ..self }),
+            step => Err(Error::invalid(
+                format!("counter \"{key}\" has step {step}, which would repeat its numbers"),
+                "Set its step to 1 or more.",
+            )),
+        }
+    }
+
+    /// How many numbers lie between the start and the maximum.
+    pub(crate) fn lap(self) -> u64 {
+        self.steps_in_lap(self.start).saturating_add(1)
+    }
+
     /// How many numbers `counter` has left before it wraps or is used up. None if it never rises.
     pub fn remaining(mut self, counter: Counter) -> Option<u64> {
         self.step = counter.step;
@@ -272,8 +288,7 @@ impl Run {
         let (from, steps) = if index <= in_lap {
             (self.first, index)
         } else {
-            let lap = rule.steps_in_lap(rule.start).saturating_add(1);
-            (rule.start, (index - in_lap - 1) % lap)
+            (rule.start, (index - in_lap - 1) % rule.lap())
         };
         // The sum is within the range, so arithmetic modulo 2^64 gives it exactly.
         from.wrapping_add(rule.step.wrapping_mul(steps.cast_signed()))

@@ -27,8 +27,8 @@ pub struct Stock {
     /// The row as the last reservation left it.
     ceiling: Option<Counter>,
     last: Option<i64>,
-    /// Whether the last reservation reached the end of a counter that does not cycle.
-    used_up: bool,
+    /// How many numbers of its lap lie above the ceiling.
+    unreserved: u64,
     /// The ticket just before that of the run's first number. See [`Reservation`].
     ticket: i128,
     /// How long the run must get for the neediest caller that waits.
@@ -109,7 +109,7 @@ impl Stock {
             run: series.rule().take_up_to(None, 0),
             ceiling: None,
             last: None,
-            used_up: false,
+            unreserved: u64::MAX,
             ticket: 0,
             wanted: 0,
             pace: Pace::default(),
@@ -164,16 +164,27 @@ impl Stock {
     /// Whether the ceiling should rise now, so that no caller has to wait for it.
     #[inline]
     pub fn is_low(&self) -> bool {
-        !self.used_up && (self.spare() <= self.ahead() / 2 || self.run.len() < self.wanted)
+        self.run.len() < self.wanted || self.unreserved > 0 && self.spare() <= self.ahead() / 2
     }
 
-    /// How many numbers to reserve under `rule`, which has the counter's own step.
-    pub fn order(&mut self, rule: Rule, now: Micros) -> u64 {
+    /// How many numbers to reserve after `counter` under `rule`, which has the counter's own step.
+    pub fn order(&mut self, rule: Rule, counter: Option<Counter>, now: Micros) -> u64 {
         self.pace.adjust(rule, now);
+        let in_lap = counter.map_or(rule.lap(), |counter| rule.remaining(counter).unwrap_or(0));
+        let for_later = (self.granted() + self.ahead()).saturating_sub(self.run.len());
+        let missing = self.wanted.saturating_sub(self.run.len());
+        // A call that will be refused must not use the counter up.
+        if missing == 0 || missing > in_lap && !rule.cycle {
+            return for_later.min(in_lap);
+        }
+        // The row wraps only when a caller does: `define` and `advance` take it for the present lap.
+        let laps = missing.saturating_sub(in_lap).div_ceil(rule.lap());
+        let limit = in_lap.saturating_add(laps.saturating_mul(rule.lap()));
         // Half a block on top keeps small callers from taking what a batch waits for.
-        let for_waiters = self.wanted.saturating_add(self.pace.block() / 2);
-        let for_later = self.granted() + self.ahead();
-        for_waiters.max(for_later).saturating_sub(self.run.len())
+        missing
+            .saturating_add(self.pace.block() / 2)
+            .max(for_later)
+            .min(limit)
     }
 
     /// Adds a reservation, which must be committed.
@@ -188,7 +199,7 @@ impl Stock {
             (self.run, self.ticket) = (reservation.run, reservation.ticket);
         }
         self.ceiling = reservation.counter().or(reservation.before);
-        self.used_up = reservation.used_up;
+        self.unreserved = reservation.unreserved;
         self.wanted = 0;
     }
 
@@ -201,16 +212,16 @@ impl Stock {
         let granted = self.granted();
         // Redis is asked only for numbers under the ceiling, so that a restart can get ahead of it.
         let must_fetch = self.grant.is_some() && granted < n;
-        let headroom = if must_fetch && !self.used_up {
-            granted
-        } else {
-            0
-        };
-        let wanted = foreign.saturating_add(headroom + n);
+        let headroom = if must_fetch { granted } else { 0 };
+        let (needed, in_lap) = (
+            foreign.saturating_add(n),
+            self.run.len().saturating_add(self.unreserved),
+        );
+        if needed > in_lap && !self.run.cycles() {
+            return Step::UsedUp(in_lap.saturating_sub(foreign));
+        }
+        let wanted = needed.saturating_add(headroom).min(in_lap).max(needed);
         if self.run.len() < wanted {
-            if self.used_up {
-                return Step::UsedUp(self.run.len());
-            }
             self.wanted = self.wanted.max(wanted);
             return Step::Reserve(wanted - self.run.len());
         }

@@ -1,7 +1,7 @@
 //! How many numbers one reservation takes.
 
 use super::Micros;
-use crate::{Counter, Rule};
+use crate::Rule;
 
 /// A crash skips what is left of a block, so a quiet counter keeps it small.
 const QUIET_BLOCK: u64 = 32;
@@ -46,10 +46,5 @@ impl Pace {
 /// A hundredth of the range. A crash skips what was reserved, and a skip of much of a lap would use
 /// a counter up, or lead it back to numbers that it has only just issued.
 pub fn largest_share(rule: Rule) -> u64 {
-    let at_start = Counter {
-        current_no: rule.start,
-        step: rule.step,
-    };
-    let range = rule.remaining(at_start).unwrap_or(0).saturating_add(1);
-    (range / 100).max(1)
+    (rule.lap() / 100).max(1)
 }

@@ -1,6 +1,6 @@
 //! Raising a ceiling, and the tickets that stand for its numbers in Redis.
 
-use crate::{Counter, Error, Key, Result, Rule, Run};
+use crate::{Counter, Rule, Run};
 
 /// Numbers set aside by raising the row's `current_no` past them.
 ///
@@ -12,29 +12,20 @@ pub struct Reservation {
     pub(super) run: Run,
     /// The ticket just before that of the first number.
     pub(super) ticket: i128,
-    pub(super) used_up: bool,
+    /// How many numbers of the lap come after it.
+    pub(super) unreserved: u64,
 }
 
 impl Reservation {
     /// Up to `n` numbers after `before`.
     pub fn new(rule: Rule, before: Option<Counter>, offset: i64, n: u64) -> Self {
         let run = rule.take_up_to(before, n);
+        let after = (!run.is_empty()).then(|| run.counter()).or(before);
         Self {
             before,
             run,
             ticket: position(rule, before) + i128::from(offset),
-            used_up: run.len() < n,
-        }
-    }
-
-    /// `rule` with the counter's own step, which must lead forward for a ceiling to mean anything.
-    pub fn rule(key: Key, rule: Rule, counter: Option<Counter>) -> Result<Rule> {
-        match counter.map_or(rule.step, |counter| counter.step) {
-            step @ 1.. => Ok(Rule { step, ..rule }),
-            step => Err(Error::invalid(
-                format!("counter \"{key}\" has step {step}, which would repeat its numbers"),
-                "Set its step to 1 or more.",
-            )),
+            unreserved: after.map_or(rule.lap(), |after| rule.remaining(after).unwrap_or(0)),
         }
     }
 

@@ -95,7 +95,7 @@ impl World {
                 rule,
                 self.row,
                 self.offset,
-                self.stock.order(rule, self.now),
+                self.stock.order(rule, self.row, self.now),
             );
             self.row = reservation.counter().or(self.row);
             self.offset = reservation.offset().unwrap_or(self.offset);
@@ -265,7 +265,7 @@ fn a_counter_that_does_not_cycle_gives_all_its_numbers_and_no_more() {
 /// A stock that holds its first block.
 fn loaded(series: &Definition) -> Stock {
     let mut stock = Stock::new(series);
-    let n = stock.order(series.rule(), 0);
+    let n = stock.order(series.rule(), None, 0);
     stock.refill(&Reservation::new(series.rule(), None, 0, n));
     stock
 }
@@ -281,7 +281,7 @@ fn blocks_follow_demand_within_a_hundredth_of_the_range() {
     let mut sizes = vec![stock.run.len()];
     for now in [1_000, 2_000, 3_000, 4_000, 60_000_000] {
         stock.take(stock.run.len()).unwrap();
-        let n = stock.order(rule, now);
+        let n = stock.order(rule, stock.ceiling, now);
         stock.refill(&Reservation::new(rule, stock.ceiling, 0, n));
         sizes.push(n);
     }

@@ -13,7 +13,7 @@ pub fn take_from_row(
     mut counter: Option<Counter>,
     n: u64,
 ) -> Result<Run> {
-    let rule = Reservation::rule(key, series.rule(), counter)?;
+    let rule = series.rule();
     super::discard(key)?;
     if series.mode != Mode::Redis {
         return rule.take(key, counter, n);

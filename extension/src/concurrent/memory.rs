@@ -58,7 +58,10 @@ pub enum Start {
     Unknown,
     /// A caller must read the sources.
     Wanted,
-    Above(Option<i64>),
+    Above {
+        highest: Option<i64>,
+        read_at: Micros,
+    },
     /// The worker cannot serve this key, and a caller that goes to the row will learn why.
     Refused,
 }

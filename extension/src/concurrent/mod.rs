@@ -18,40 +18,45 @@ pub use waiting::Outcome;
 
 use crate::pg::catalog;
 
-/// The key that this backend took from last, which spares most calls two look-ups.
+/// The entry that this backend took from last, which spares most calls two look-ups.
 #[derive(Default)]
 struct Recent {
     key: String,
     version: u64,
-    slot: Option<Slot>,
+    entry: Option<(Slot, u64)>,
 }
 
 thread_local! {
     static RECENT: RefCell<Recent> = RefCell::default();
 }
 
-/// The next `n` numbers, if `key` is the one used last and has them in stock.
+/// The next `n` numbers, if `key` is the one used last and the same stock still has them.
 #[inline]
 pub fn take_again(key: Key, n: Count) -> Option<Run> {
-    let slot = RECENT.with_borrow(|recent| {
+    let (slot, generation) = RECENT.with_borrow(|recent| {
         recent
-            .slot
+            .entry
             .filter(|_| recent.version == catalog::version() && recent.key == key.as_str())
     })?;
-    take_in_stock(slot, key, n)
+    Some(take_in_stock(slot, Some(generation), key, n)?.0)
 }
 
 pub fn take(key: Key, n: Count) -> Result<Outcome> {
     let version = catalog::version();
     let slot = Memory::get()?.slot(key);
-    RECENT.with_borrow_mut(|recent| {
-        key.as_str().clone_into(&mut recent.key);
-        (recent.version, recent.slot) = (version, Some(slot));
-    });
-    match take_in_stock(slot, key, n) {
-        Some(run) => Ok(Outcome::Served(run)),
-        None => waiting::wait_for(key, n.get(), n.get()),
-    }
+    let outcome = match take_in_stock(slot, None, key, n) {
+        Some((run, generation)) => {
+            RECENT.with_borrow_mut(|recent| {
+                key.as_str().clone_into(&mut recent.key);
+                (recent.version, recent.entry) = (version, Some((slot, generation)));
+            });
+            Outcome::Served(run)
+        }
+        None => waiting::wait_for(key, n.get(), n.get())?,
+    };
+    // This stock may follow a redefinition, and then its numbers must not be printed the old way.
+    catalog::catch_up();
+    Ok(outcome)
 }
 
 /// Stocks `key` and takes nothing.
@@ -59,13 +64,17 @@ pub fn warm(key: Key) -> Result<()> {
     waiting::wait_for(key, 1, 0).map(drop)
 }
 
+/// The numbers and their entry's generation, which must be `expected` if that is given.
 #[inline]
-fn take_in_stock(slot: Slot, key: Key, n: Count) -> Option<Run> {
-    let (run, ask) = slot.with(|entry| take_from(entry, n.get()))??;
+fn take_in_stock(slot: Slot, expected: Option<u64>, key: Key, n: Count) -> Option<(Run, u64)> {
+    let ((run, ask), generation) = slot.with(|entry| {
+        let same = expected.is_none_or(|generation| generation == entry.generation);
+        Some((same.then(|| take_from(entry, n.get()))??, entry.generation))
+    })??;
     if ask {
         queue::ask(key);
     }
-    Some(run)
+    Some((run, generation))
 }
 
 /// The numbers, and whether this caller should ask the worker for more ahead of need.

@@ -129,12 +129,13 @@ impl Waiter {
     /// Sources are read here and not by the worker, which cannot see this transaction's rows.
     fn read_sources(&mut self, slot: Slot, key: Key, series: &Definition) -> Result<()> {
         let highest = sources::highest(series, key)?;
+        let read_at = memory::now();
         slot.publish(self.generation, |entry| {
             if entry.start == Start::Wanted {
-                entry.start = Start::Above(highest);
+                entry.start = Start::Above { highest, read_at };
             }
         });
-        self.progress = memory::now();
+        self.progress = read_at;
         Ok(())
     }
 

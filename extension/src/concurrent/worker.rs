@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pgrx::pg_sys::Oid;
-use serialno_core::{Counter, Key, Reservation, Result};
+use serialno_core::{Counter, Key, Micros, Reservation, Result};
 
 use super::memory::{self, Entry, Memory, Slot, Start};
 use super::{offset, queue};
@@ -17,6 +17,9 @@ use crate::row::{self, Found};
 /// `DROP DATABASE` waits five seconds for other processes to leave.
 const IDLE_LIMIT: Duration = Duration::from_secs(2);
 
+/// An older reading was left by a caller that gave up, and rows may have been added since.
+const SOURCES_FRESH: Micros = 1_000_000;
+
 /// What to tell the callers of one key, once the transaction has committed.
 struct Delivery {
     slot: Slot,
@@ -26,7 +29,11 @@ struct Delivery {
 
 enum Content {
     Numbers(Reservation),
-    Question(Start),
+    /// It is dropped if a caller has answered an earlier one meanwhile.
+    Question {
+        was: Start,
+        start: Start,
+    },
 }
 
 pub fn main(build: u32, database: Oid) -> Result<()> {
@@ -81,8 +88,8 @@ fn serve(keys: &[String]) -> Result<()> {
                 (entry.asked, entry.start) = (false, Start::Unknown);
                 entry.refills = entry.refills.wrapping_add(1);
             }
-            Content::Question(Start::Wanted) if matches!(entry.start, Start::Above(_)) => {}
-            Content::Question(start) => entry.start = start,
+            Content::Question { was, start } if entry.start == was => entry.start = start,
+            Content::Question { .. } => {}
         });
     }
     Ok(())
@@ -118,7 +125,15 @@ fn decide(
     found: &Found,
     entry: &Entry,
 ) -> Result<(Option<Counter>, Content)> {
-    let ask = |start| Ok((None, Content::Question(start)));
+    let ask = |start| {
+        Ok((
+            None,
+            Content::Question {
+                was: entry.start,
+                start,
+            },
+        ))
+    };
     // The caller that made the entry may have known an older definition.
     let series = found.series.as_deref();
     let Some(series) =
@@ -126,18 +141,20 @@ fn decide(
     else {
         return ask(Start::Refused);
     };
+    let now = memory::now();
     let counter = match (found.counter, entry.start) {
-        (None, Start::Above(highest)) => {
+        (None, Start::Above { highest, read_at }) if now < read_at + SOURCES_FRESH => {
             highest.and_then(|highest| series.rule().pass(None, highest))
         }
         (None, _) if sources::has_sources(series)? => return ask(Start::Wanted),
         (counter, _) => counter,
     };
-    let Ok(rule) = Reservation::rule(key, series.rule(), counter) else {
+    let Ok(rule) = series.rule().following(key, counter) else {
         return ask(Start::Refused);
     };
-    let now = memory::now();
-    let n = slot.with(|entry| entry.stock.order(rule, now)).unwrap_or(0);
+    let n = slot
+        .with(|entry| entry.stock.order(rule, counter, now))
+        .unwrap_or(0);
     let reservation = offset::reserve(key, series, counter, n)?;
     Ok((reservation.counter(), Content::Numbers(reservation)))
 }

@@ -11,6 +11,9 @@ use crate::{concurrent, row};
 pub fn take(key: Key, n: Count) -> Result<Run> {
     let updated = row::update(key, |found| {
         let counter = found.starting_point(key)?;
+        if let Some(series) = &found.series {
+            series.rule().following(key, counter)?;
+        }
         let run = match found.stocked_series() {
             Some(series) => concurrent::take_from_row(key, series, counter, n.get())?,
             None => found.rule().take(key, counter, n.get())?,

@@ -11,9 +11,14 @@ use super::backend;
 use super::report::entry_point;
 use crate::concurrent::worker;
 
+/// Its value in `enum TimeoutId`.
+const LOCK_TIMEOUT: c_int = 2;
+
 // Signal handlers must be PostgreSQL's own functions, not pgrx's guarded wrappers.
 unsafe extern "C-unwind" {
     fn die(signal: c_int);
+    fn StatementCancelHandler(signal: c_int);
+    fn get_timeout_indicator(timeout: c_int, reset: bool) -> bool;
     fn SignalHandlerForConfigReload(signal: c_int);
     #[cfg_attr(feature = "pg18", link_name = "pqsignal_be")]
     fn pqsignal(signal: c_int, handler: unsafe extern "C-unwind" fn(c_int));
@@ -95,12 +100,20 @@ unsafe extern "C-unwind" fn serialno_worker(argument: Datum) {
 
 pub fn connect(database: Oid) {
     // A cancel would end the wait for a synchronous standby, and the commit would look confirmed.
-    extern "C-unwind" fn ignore(_: c_int) {}
+    // The lock timeout arrives as the same signal.
+    extern "C-unwind" fn cancel_on_lock_timeout(signal: c_int) {
+        // SAFETY: both functions only touch flags, as a signal handler may.
+        unsafe {
+            if get_timeout_indicator(LOCK_TIMEOUT, false) {
+                StatementCancelHandler(signal);
+            }
+        }
+    }
 
     // SAFETY: the start-up sequence of a worker, with signals blocked until they have handlers.
     unsafe {
         pqsignal(pg_sys::SIGTERM.cast_signed(), die);
-        pqsignal(pg_sys::SIGINT.cast_signed(), ignore);
+        pqsignal(pg_sys::SIGINT.cast_signed(), cancel_on_lock_timeout);
         pqsignal(pg_sys::SIGHUP.cast_signed(), SignalHandlerForConfigReload);
         pg_sys::BackgroundWorkerUnblockSignals();
         pg_sys::BackgroundWorkerInitializeConnectionByOid(
@@ -147,8 +160,13 @@ pub fn transaction<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
         pg_sys::PushActiveSnapshot(pg_sys::GetTransactionSnapshot());
         let result = body()?;
         pg_sys::PopActiveSnapshot();
+        backend::check_for_interrupts();
         pg_sys::CommitTransactionCommand();
-        // A request to terminate ends the wait for a synchronous standby with only a warning.
+        // A request to terminate, or the postmaster's death, ends the wait for a synchronous standby
+        // without an error, and the latter leaves no interrupt pending.
+        if ptr::read_volatile(&raw const pg_sys::ProcDiePending) != 0 {
+            pg_sys::InterruptPending = 1;
+        }
         backend::check_for_interrupts();
         Ok(result)
     }

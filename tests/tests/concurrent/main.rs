@@ -1,5 +1,6 @@
 //! Concurrent mode, and all that Redis mode has in common with it.
 
+mod ceiling;
 mod changes;
 mod crashes;
 mod numbers;

@@ -245,3 +245,13 @@ fn drop_series_sees_a_counter_newer_than_its_snapshot() {
     a.run("COMMIT");
     drop.finish().fails("22023");
 }
+
+#[test]
+fn a_series_refuses_a_step_that_would_repeat_its_numbers() {
+    let s = pg::database().connect();
+    s.run("SELECT serialno.define('s'); SELECT next_sequence('s')");
+    for step in [0, -1] {
+        s.run(&format!("UPDATE serialno.sequence SET step = {step}"));
+        s.refused("SELECT next_sequence('s')", "22023", "\"s\"");
+    }
+}
