@@ -94,7 +94,8 @@ pub fn try_update<T>(
         };
         if row.is_none() && written.is_none() {
             turn.leave();
-            if counter.is_some() {
+            // A lost race to create the row, or a row that moved while it was being looked for.
+            if counter.is_some() || table.contains(key) {
                 continue;
             }
         }

@@ -102,9 +102,17 @@ impl Counters {
         }
     }
 
+    pub fn contains(&self, key: Key) -> bool {
+        backend::show_own_writes();
+        self.0
+            .newest(Keys::One(key.as_str()), |_| ())
+            .next()
+            .is_some()
+    }
+
     /// Locks the newest version of `key`'s row.
     ///
-    /// A row that moves during the search can be missed; `insert` then fails and the caller retries.
+    /// A row that moves during the search can be missed. `insert` then fails, and `contains` finds it.
     pub fn claim(&self, key: Key, wait: Wait) -> Claim {
         loop {
             backend::check_for_interrupts();

@@ -10,6 +10,7 @@ use std::ptr;
 
 use pgrx::pg_sys::{self, ResourceReleasePhase, SubTransactionId, SubXactEvent, XactEvent};
 
+use super::backend::TOP_LEVEL;
 use super::report::entry_point;
 use crate::gapless::{flush, held};
 use crate::locks;
@@ -105,7 +106,7 @@ unsafe extern "C-unwind" fn transaction_event(event: XactEvent::Type, _: *mut c_
                 | XactEvent::XACT_EVENT_PREPARE => {
                     flush::transaction_ended(event == XactEvent::XACT_EVENT_COMMIT);
                     held::transaction_ended();
-                    locks::transaction_ended();
+                    locks::released_from(TOP_LEVEL);
                 }
                 _ => {}
             }
@@ -123,7 +124,10 @@ extern "C-unwind" fn subtransaction_event(
     match event {
         SubXactEvent::SUBXACT_EVENT_START_SUB => held::subtransaction_started(),
         SubXactEvent::SUBXACT_EVENT_COMMIT_SUB => held::subtransaction_committed(parent),
-        SubXactEvent::SUBXACT_EVENT_ABORT_SUB => held::subtransaction_aborted(id),
+        SubXactEvent::SUBXACT_EVENT_ABORT_SUB => {
+            held::subtransaction_aborted(id);
+            locks::released_from(id);
+        }
         _ => {}
     }
 }

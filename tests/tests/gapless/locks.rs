@@ -243,3 +243,25 @@ fn define_waits_for_a_creator_that_holds_very_many_keys() {
     define.finish().rows();
     assert_eq!(a.next("s2000:a"), 11);
 }
+
+#[test]
+fn a_waiting_define_does_not_deadlock_with_a_transaction_of_many_keys() {
+    let (_db, a, b) = two();
+    a.run("BEGIN; SELECT next_sequence('a')");
+    let define = b.start_blocked("SELECT serialno.define('a')");
+    a.run("SELECT next_sequence('k' || k) FROM generate_series(1, 100) k; COMMIT");
+    define.finish().rows();
+    assert_eq!(b.next("a"), 3);
+}
+
+#[test]
+fn locks_that_a_rollback_released_do_not_count_against_a_transaction() {
+    let (_db, a, b) = two();
+    a.run("BEGIN");
+    for _ in 0..100 {
+        a.run("SAVEPOINT s; SELECT next_sequence('a'); ROLLBACK TO s");
+    }
+    assert_eq!(a.next("a"), 2);
+    assert_eq!(advisory_locks(&a), 2);
+    b.run("SELECT serialno.define('b')");
+}
