@@ -13,7 +13,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
                -- Creating a partition of an attached table copies its triggers, which takes this right.
                WHEN p.proname IN ('fill_number', 'note_unnumbered', 'number_at_commit') THEN 'usage'
-               WHEN p.proname IN ('triggers_on', 'rights', 'grant_rights')
+               WHEN p.proname = 'triggers_on'
                     OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
                ELSE 'admin'
            END,
@@ -32,7 +32,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION serialno.rights IS 'Each object of the extension, and the level of rights that it belongs to.';
 
-CREATE FUNCTION serialno.grant_rights(role name, levels text[]) RETURNS void
+CREATE FUNCTION serialno.change_rights(statement text, role name, levels text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     item record;
@@ -41,23 +41,47 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('role "%s" does not exist', role),
             HINT = 'Create the role first, and spell it as pg_roles does.';
+    ELSIF role = 'pg_database_owner' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'the rights of "pg_database_owner" cannot change',
+            HINT = 'The database''s owner is always an admin.';
     END IF;
     FOR item IN SELECT * FROM serialno.rights() WHERE level = ANY (levels) LOOP
-        EXECUTE format('GRANT %s ON %s TO %I', item.privileges, item.object, role);
+        EXECUTE format(statement, item.privileges, item.object, role);
     END LOOP;
 END $$;
-COMMENT ON FUNCTION serialno.grant_rights IS 'What grant_usage and grant_admin have in common.';
+COMMENT ON FUNCTION serialno.change_rights IS 'Runs a GRANT or REVOKE on each object of these levels, with the caller''s own rights.';
 
 CREATE FUNCTION serialno.grant_usage(role name) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-AS $$ SELECT serialno.grant_rights(role, '{usage}') $$;
+AS $$ SELECT serialno.change_rights('GRANT %s ON %s TO %I', role, '{usage}') $$;
 COMMENT ON FUNCTION serialno.grant_usage IS 'Lets a role take numbers and look at counters.';
 
 CREATE FUNCTION serialno.grant_admin(role name) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-AS $$ SELECT serialno.grant_rights(role, '{usage,admin}') $$;
+AS $$ SELECT serialno.change_rights('GRANT %s ON %s TO %I', role, '{usage,admin}') $$;
 COMMENT ON FUNCTION serialno.grant_admin IS
     'Lets a role also define series, move counters, grant these rights, and dump and restore the tables.';
+
+CREATE FUNCTION serialno.revoke_granted(role name) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$ SELECT serialno.change_rights('REVOKE %s ON %s FROM %I', role, '{usage,admin}') $$;
+COMMENT ON FUNCTION serialno.revoke_granted IS 'The part of revoke_rights that undoes grant_usage and grant_admin.';
+
+-- Only its grantor can revoke a right, and after a restore by the database's owner, that is the owner.
+CREATE FUNCTION serialno.revoke_rights(role name) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    caller text := current_setting('role');
+BEGIN
+    IF pg_has_role('pg_database_owner', 'USAGE') THEN
+        PERFORM set_config('role', 'pg_database_owner', true);
+        PERFORM serialno.change_rights('REVOKE %s ON %s FROM %I', role, '{usage,admin}');
+        PERFORM set_config('role', caller, true);
+    END IF;
+    PERFORM serialno.revoke_granted(role);
+END $$;
+COMMENT ON FUNCTION serialno.revoke_rights IS 'Takes back all rights on serialno that a role was granted.';
 
 -- The database's owner may pass its rights on, or it could not restore a dump's GRANT statements.
 DO $$

@@ -190,3 +190,27 @@ fn installing_does_not_adopt_a_schema_that_someone_else_made() {
     owner.run("CREATE SCHEMA serialno");
     owner.fails("CREATE EXTENSION serialno", "42P06");
 }
+
+#[test]
+fn the_owner_can_take_rights_back() {
+    let (db, owner) = owned();
+    let role = db.role("app");
+    let app = db.connect_as(&role);
+    // A restore by the owner grants in the second way.
+    for grant in [
+        format!("SELECT serialno.grant_admin('{role}')"),
+        format!("GRANT EXECUTE ON FUNCTION next_sequence TO {role}"),
+    ] {
+        owner.run(&grant);
+        app.next("s");
+        owner.run(&format!("SELECT serialno.revoke_rights('{role}')"));
+        app.fails("SELECT next_sequence('s')", "42501");
+    }
+    db.connect().run(&format!("DROP ROLE {role}"));
+    owner.refused(
+        "SELECT serialno.revoke_rights('pg_database_owner')",
+        "22023",
+        "pg_database_owner",
+    );
+    assert_eq!(owner.next("s"), 3);
+}
