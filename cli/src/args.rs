@@ -80,10 +80,24 @@ with this in serialno.toml:
 Example:
   serialno audit invoice")]
     Audit(Audit),
+    /// Show how much each counter has left, and find what would stop or repeat numbers
+    #[command(after_help = "Exits with 1 on a finding.
+
+Example:
+  serialno check --quiet --min-left 20")]
+    Check(Check),
+    /// Copy series and counters to another database, of either engine, moving no counter back
+    #[command(after_help = "Example:
+  serialno copy --from mysql://app@old/shop --to postgres://app@new/shop")]
+    Copy(Copy),
     /// Print the completion script for a shell
     #[command(after_help = "Example:
   serialno completions bash > ~/.local/share/bash-completion/completions/serialno")]
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a directory
+    #[command(after_help = "Example:
+  serialno man ~/.local/share/man/man1")]
+    Man { directory: PathBuf },
 }
 
 /// What counts as installed on MySQL.
@@ -120,6 +134,12 @@ pub struct Apply {
     /// The file of definitions
     #[arg(default_value = "serialno.toml")]
     pub file: PathBuf,
+    #[command(flatten)]
+    pub options: ApplyOptions,
+}
+
+#[derive(clap::Args, Default)]
+pub struct ApplyOptions {
     /// Show the difference, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -174,4 +194,31 @@ pub struct Skip {
 pub struct Audit {
     /// The series
     pub series: String,
+}
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// A counter with less than this share of its range left is a finding
+    #[arg(long, value_name = "PERCENT", default_value_t = 10, value_parser = value_parser!(u8).range(..=100))]
+    pub min_left: u8,
+    /// Show only the findings
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub routines: Routines,
+}
+
+#[derive(clap::Args)]
+pub struct Copy {
+    /// The database to read. On MySQL, the original table alone will do
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "SERIALNO_FROM",
+        hide_env_values = true
+    )]
+    pub from: String,
+    /// The database to write, where serialno is installed
+    #[arg(long, value_name = "URL", env = "SERIALNO_TO", hide_env_values = true)]
+    pub to: String,
 }

@@ -19,6 +19,13 @@ pub struct Wanted {
 }
 
 impl Wanted {
+    pub fn exactly(catalog: Catalog) -> Self {
+        Self {
+            catalog,
+            sets_builtin_mode: true,
+        }
+    }
+
     /// The catalog, with `mode` for `next_serial` unless the file gives it one. That default
     /// depends on the database.
     pub fn with_builtin_mode(mut self, mode: Mode) -> Catalog {

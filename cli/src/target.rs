@@ -1,6 +1,7 @@
 //! The database's URL, and keeping its password out of messages.
 
 use std::fmt;
+use std::fs::File;
 
 use url::Url;
 
@@ -82,6 +83,7 @@ impl Target {
         }
         let mut target = Self { family, url };
         target.refuse_unknown_parameters()?;
+        target.refuse_unreadable_files()?;
         target.verify_with_the_authority()?;
         Ok(target)
     }
@@ -95,6 +97,18 @@ impl Target {
                     format!("the URL's parameter \"{name}\" would be ignored"),
                     format!("Remove it, or use one of {}.", known.join(", ")),
                 ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The driver would report one as a server that is out of reach.
+    fn refuse_unreadable_files(&self) -> Result<()> {
+        for (name, path) in self.url.query_pairs() {
+            let is_file = name.starts_with("ssl") && !MODE.contains(&&*name);
+            if is_file && let Err(error) = File::open(&*path) {
+                let hint = format!("Give the path of a PEM file as the URL's {name}.");
+                return Err(Error::new(format!("cannot read {path}: {error}"), hint));
             }
         }
         Ok(())
@@ -195,12 +209,12 @@ mod tests {
     #[test]
     fn a_certificate_authority_is_never_ignored() {
         let query = |url| Target::parse(url).map(|target| target.url.query().map(str::to_owned));
-        let verified = query("mysql://h/d?ssl-ca=a").unwrap().unwrap();
+        let verified = query("mysql://h/d?ssl-ca=Cargo.toml").unwrap().unwrap();
         assert!(verified.ends_with("ssl-mode=verify_ca"));
-        let verified = query("postgres://h/d?sslrootcert=a&sslmode=require")
+        let verified = query("postgres://h/d?sslrootcert=Cargo.toml&sslmode=require")
             .unwrap()
             .unwrap();
         assert!(verified.ends_with("ssl-mode=verify-ca"));
-        assert!(query("mysql://h/d?ssl-ca=a&ssl-mode=PREFERRED").is_err());
+        assert!(query("mysql://h/d?ssl-ca=Cargo.toml&ssl-mode=PREFERRED").is_err());
     }
 }

@@ -1,16 +1,27 @@
 CREATE PROCEDURE get_sequence_proc(p_key ${text})
 ${traits}
 BEGIN
-  DECLARE v_number BIGINT;
-  DECLARE v_start, v_step, v_max DECIMAL(20);
-  DECLARE v_joined, v_cycles BOOLEAN DEFAULT FALSE;
+  DECLARE v_number, v_max BIGINT;
+  DECLARE v_joined BOOLEAN DEFAULT FALSE;
+  DECLARE v_callers_id BIGINT UNSIGNED DEFAULT LAST_INSERT_ID();
   DECLARE EXIT HANDLER FOR SQLEXCEPTION
   BEGIN
     ${commit(ROLLBACK)};
     RESIGNAL;
   END;
   ${joined()};
-  CALL serialno_take(p_key, 1, v_number, v_start, v_step, v_max, v_cycles);
-  ${commit(COMMIT)};
+  IF NOT v_joined THEN
+    ${newest} SELECT IFNULL(MAX(max_no), 999999) INTO v_max FROM ${its_series()};
+    ${step(v_number)};
+    ${commit(COMMIT)};
+  END IF;
+  IF v_number IS NULL THEN
+    BEGIN
+      DECLARE v_start, v_step, v_limit DECIMAL(20);
+      DECLARE v_cycles BOOLEAN;
+      CALL serialno_take(p_key, 1, v_number, v_start, v_step, v_limit, v_cycles);
+      ${commit(COMMIT)};
+    END;
+  END IF;
   SELECT v_number AS current_no;
 END

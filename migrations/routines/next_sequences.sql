@@ -10,13 +10,17 @@ BEGIN
     RESIGNAL;
   END;
   ${joined()};
+  IF NOT EXISTS (SELECT 1 FROM serialno_integers WHERE i = 999) THEN
+    CALL serialno_fail('22023', 'table ? was emptied. Empty serialno_history too, and run serialno migrate.',
+      'serialno_integers');
+  END IF;
   CALL serialno_take(p_key, p_count, v_first, v_start, v_step, v_max, v_cycles);
   -- Rows reach the caller as they are made, so the numbers must be durable first.
   ${commit(COMMIT)};
 
   -- The usual batch needs neither decimals nor a sort.
-  IF p_count <= 1000 AND v_step BETWEEN 1 AND 1e15 AND v_first + (p_count - 1) * v_step <= v_max THEN
-    SET v_stride = v_step;
+  IF p_count = 1 OR p_count <= 1000 AND v_step BETWEEN 1 AND 1e15 AND v_first + (p_count - 1) * v_step <= v_max THEN
+    SET v_stride = IF(p_count = 1, 0, v_step);
     SELECT v_first + i * v_stride AS current_no FROM serialno_integers WHERE i < p_count ORDER BY i;
   ELSE
     SELECT CAST(${nth(v_first, a.i * 10000 + b.i * 1000 + c.i)} AS SIGNED) AS current_no

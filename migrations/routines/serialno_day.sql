@@ -5,17 +5,14 @@ ${traits}
 day: BEGIN
   DECLARE v_rest, v_offset ${text};
   DECLARE v_sign INT;
-  -- Text and a zone that lead past the year 9999.
-  DECLARE EXIT HANDLER FOR 1441 SET v_day = NULL;
+  -- Text that is no date, and an offset that leads past the year 9999.
+  DECLARE EXIT HANDLER FOR SQLWARNING, 1292, 1366, 1441 SET v_day = NULL;
 
-  SET p_at = TRIM(p_at);
-  IF p_at NOT REGEXP '^[1-9][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])' THEN
+  SET p_at = TRIM(p_at), v_day = LEFT(p_at, 10), v_rest = UPPER(MID(p_at, 11));
+  IF CAST(v_day AS BINARY) <> LEFT(p_at, 10) OR YEAR(v_day) < 1000 OR MONTH(v_day) * DAY(v_day) = 0 THEN
+    SET v_day = NULL;
     LEAVE day;
-  ELSEIF MID(p_at, 9, 2) > DAY(LAST_DAY(CONCAT(LEFT(p_at, 8), '01'))) THEN
-    LEAVE day;
-  END IF;
-  SET v_day = LEFT(p_at, 10), v_rest = UPPER(MID(p_at, 11));
-  IF v_rest = '' THEN
+  ELSEIF v_rest = '' THEN
     LEAVE day;
   ELSEIF v_rest NOT REGEXP CONCAT('^([T ]([01][0-9]|2[0-3]):[0-5][0-9](:([0-5][0-9]|60)([.][0-9]*)?)?)?',
     ' ?(Z|UTC|[+-](0[0-9]|1[0-5])(:?[0-5][0-9]){0,2})?$')

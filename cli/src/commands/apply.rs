@@ -6,9 +6,15 @@ use crate::file;
 
 pub async fn run(mut context: Context, args: Apply) -> Result<Outcome> {
     let wanted = file::read(&args.file)?;
-    let mut engine = context.connect(Access::write_unless(args.dry_run)).await?;
+    let mut engine = context
+        .connect(Access::write_unless(args.options.dry_run))
+        .await?;
     let mut done = Progress::default();
-    let result = engine.apply(wanted, &args, &mut done).await;
-    let label = if args.dry_run { "pending" } else { "applied" };
+    let result = engine.apply(wanted, &args.options, &mut done).await;
+    let label = if args.options.dry_run {
+        "pending"
+    } else {
+        "applied"
+    };
     context.report_progress(label, &done, result)
 }

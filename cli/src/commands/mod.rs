@@ -3,8 +3,11 @@
 mod advance;
 mod apply;
 mod audit;
+mod check;
 mod completions;
+mod copy;
 mod list;
+mod man;
 mod migrate;
 mod next;
 mod skip;
@@ -44,6 +47,9 @@ pub async fn run(args: Args) -> Result<Outcome> {
         Command::Advance(args) => advance::run(context, args).await,
         Command::Skip(args) => skip::run(context, args).await,
         Command::Audit(args) => audit::run(context, args).await,
+        Command::Check(args) => check::run(context, args).await,
+        Command::Copy(args) => copy::run(context, args).await,
+        Command::Man { directory } => man::run(&directory),
         Command::Completions { shell } => completions::run(shell),
     }
 }

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::Serialize;
-use serialno_core::{Count, Key};
+use serialno_core::{Count, Counter, Key};
 
-use crate::args::{Apply, Common, Routines};
-use crate::catalog::Source;
+use crate::args::{ApplyOptions, Common, Routines};
+use crate::catalog::{Catalog, Source};
 use crate::error::{Error, ErrorKind, Result, USE_PRIMARY};
 use crate::file::Wanted;
 use crate::patience::retry;
 use crate::target::{Family, Target};
 
+const PAGE: u32 = 10_000;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +66,13 @@ pub struct Finding {
     pub count: i64,
 }
 
+pub struct Fault {
+    pub subject: String,
+    /// One word, for scripts.
+    pub status: &'static str,
+    pub detail: String,
+}
+
 /// Takes rows one at a time, so that no command holds them all.
 pub type Each<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
 
@@ -74,7 +82,12 @@ pub trait Engine {
 
     async fn migrate(&mut self, routines: Routines, done: &mut Progress) -> Result<()>;
 
-    async fn apply(&mut self, wanted: Wanted, args: &Apply, done: &mut Progress) -> Result<()>;
+    async fn apply(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<()>;
 
     async fn next(&mut self, key: Key<'_>, count: Count) -> Result<Vec<i64>>;
 
@@ -87,6 +100,20 @@ pub trait Engine {
     async fn skip(&mut self, n: i64, series: Option<&str>) -> Result<()>;
 
     async fn audit(&mut self, series: &str, each: Each<'_, Finding>) -> Result<()>;
+
+    /// The series, with the built-in one, their sources, and Redis where this user may see it.
+    async fn catalog(&mut self) -> Result<Catalog>;
+
+    /// Up to [`PAGE`] rows of the `sequence` table, from the first or from the one after a key.
+    async fn stored_counters(&mut self, after: Option<&str>) -> Result<Vec<(String, Counter)>>;
+
+    /// Stores each counter, unless this database's is further already.
+    async fn raise_counters(&mut self, counters: &[(String, Counter)]) -> Result<()>;
+
+    /// What is wrong that only this engine can get wrong.
+    async fn faults(&mut self, catalog: &Catalog) -> Result<Vec<Fault>>;
+
+    fn is_gapless_only(&self) -> bool;
 
     fn is_read_only(&self) -> bool;
 }
@@ -118,6 +145,20 @@ pub async fn connect(url: &str, access: Access, common: &Common) -> Result<Box<d
 impl Access {
     pub fn write_unless(dry_run: bool) -> Self {
         if dry_run { Self::Read } else { Self::Write }
+    }
+}
+
+impl Fault {
+    pub fn new(
+        subject: impl Into<String>,
+        status: &'static str,
+        detail: impl Into<String>,
+    ) -> Self {
+        Self {
+            subject: subject.into(),
+            status,
+            detail: detail.into(),
+        }
     }
 }
 

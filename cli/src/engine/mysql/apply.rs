@@ -10,7 +10,7 @@ use super::counters::{self, Lock};
 use super::series::{self, Highest};
 use super::triggers::{self, Triggers};
 use super::{MySql, catalog};
-use crate::args::Apply;
+use crate::args::ApplyOptions;
 use crate::catalog::{Catalog, Change, Source};
 use crate::engine::Progress;
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ struct Plan<'a> {
 pub async fn apply(
     db: &mut MySql,
     wanted: Wanted,
-    args: &Apply,
+    args: &ApplyOptions,
     done: &mut Progress,
 ) -> Result<()> {
     if !args.dry_run {
@@ -94,7 +94,7 @@ impl<'a> Plan<'a> {
     async fn new(
         db: &mut MySql,
         wanted: &Catalog,
-        args: &'a Apply,
+        args: &'a ApplyOptions,
         done: &mut Progress,
     ) -> Result<Self> {
         let current = catalog::read(db).await?;

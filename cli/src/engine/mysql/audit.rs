@@ -1,6 +1,6 @@
 //! `audit`: the rows of a series' sources, beside its counters.
 
-use serialno_core::Audit;
+use serialno_core::{Audit, Counter};
 
 use super::counters::{self, Lock};
 use super::{MySql, catalog, columns};
@@ -42,10 +42,22 @@ pub async fn audit(db: &mut MySql, name: &str, each: Each<'_, Finding>) -> Resul
             Ok(())
         })
         .await?;
+        // Here a new counter reads no source, so the rows of a key with no counter are ahead of it.
+        let before_start = series.start.checked_sub(series.step);
+        let unborn = before_start.map(|current_no| Counter {
+            current_no,
+            step: series.step,
+        });
+        let mut previous = String::new();
+        let mut note = |key: &str, number| {
+            if let Some(counter) = unborn.filter(|_| key != previous) {
+                audit.counter(key, counter);
+                key.clone_into(&mut previous);
+            }
+            audit.row(key, number);
+        };
         for source in &sources {
-            source
-                .scan(db, series, |key, number| audit.row(key, number))
-                .await?;
+            source.scan(db, series, &mut note).await?;
         }
         let mut reported = Ok(());
         more = audit.finish_pass(|found| {

@@ -6,7 +6,7 @@ use serialno_core::{Change, Definition, Format};
 use sqlx::Row;
 use sqlx::mysql::MySqlRow;
 
-use super::MySql;
+use super::{MySql, tables};
 use crate::catalog::{Catalog, Source};
 use crate::error::{Error, Result};
 
@@ -16,6 +16,16 @@ pub async fn read(db: &mut MySql) -> Result<Catalog> {
         sources: sources(db).await?,
         redis: None,
     })
+}
+
+/// The original's table, with no serialno beside it, has counters and no series.
+pub async fn read_if_installed(db: &mut MySql) -> Result<Catalog> {
+    if db.has_table("serialno_sources").await? {
+        return read(db).await;
+    }
+    // It refuses a table of another shape, whose keys would mean something else.
+    tables::plan(db).await?;
+    Ok(Catalog::default())
 }
 
 /// The series that `clause` picks, or locks, at the end of a `WHERE`.

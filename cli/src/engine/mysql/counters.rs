@@ -6,7 +6,7 @@ use serialno_core::{Count, Counter, Definition, Key, Mode, Rule};
 use sqlx::Row;
 
 use super::{MySql, catalog, sql};
-use crate::engine::{CounterRow, Each};
+use crate::engine::{CounterRow, Each, PAGE};
 use crate::error::{Error, Result};
 
 /// How many counters one statement writes, well within any server's packet size.
@@ -25,21 +25,21 @@ pub async fn scan(
     lock: Lock,
     each: impl FnMut(Key, Counter) -> Result<()>,
 ) -> Result<()> {
-    scan_where(db, &sql::keys_of(series), lock, each).await
+    let ending = match lock {
+        Lock::No => "",
+        Lock::ForUpdate => "FOR UPDATE",
+    };
+    scan_where(db, &sql::keys_of(series), ending, each).await
 }
 
 async fn scan_where(
     db: &mut MySql,
     condition: &str,
-    lock: Lock,
+    ending: &str,
     mut each: impl FnMut(Key, Counter) -> Result<()>,
 ) -> Result<()> {
-    let lock = match lock {
-        Lock::No => "",
-        Lock::ForUpdate => "FOR UPDATE",
-    };
     let query = format!(
-        "SELECT `key`, current_no, step FROM `sequence` WHERE {condition} ORDER BY `key` {lock}"
+        "SELECT `key`, current_no, step FROM `sequence` WHERE {condition} ORDER BY `key` {ending}"
     );
     db.stream(query, |row| {
         let counter = Counter {
@@ -65,9 +65,22 @@ pub async fn of_series(
     Ok(counters)
 }
 
+pub async fn page(db: &mut MySql, after: Option<&str>) -> Result<Vec<(String, Counter)>> {
+    let condition = after.map_or("TRUE".into(), |key| format!("`key` > {}", sql::text(key)));
+    let mut page = Vec::new();
+    scan_where(db, &condition, &format!("LIMIT {PAGE}"), |key, counter| {
+        page.push((key.to_string(), counter));
+        Ok(())
+    })
+    .await?;
+    Ok(page)
+}
+
 /// Writes counters, none of which goes back: a caller may have created one since it was missed.
 pub async fn raise(db: &mut MySql, counters: &[(String, Counter)]) -> Result<()> {
-    write(db, counters, "GREATEST(current_no, VALUES(current_no))").await
+    let forward = "step = IF(VALUES(current_no) > current_no, VALUES(step), step),
+        current_no = GREATEST(current_no, VALUES(current_no))";
+    write(db, counters, forward).await
 }
 
 async fn write(db: &mut MySql, counters: &[(String, Counter)], on_duplicate: &str) -> Result<()> {
@@ -78,7 +91,7 @@ async fn write(db: &mut MySql, counters: &[(String, Counter)], on_duplicate: &st
         let rows = counters.iter().map(row).collect::<Vec<_>>().join(",");
         db.run(format!(
             "INSERT INTO `sequence` (`key`, current_no, step) VALUES {rows}
-             ON DUPLICATE KEY UPDATE current_no = {on_duplicate}"
+             ON DUPLICATE KEY UPDATE {on_duplicate}"
         ))
         .await?;
     }
@@ -91,16 +104,13 @@ pub async fn next(db: &mut MySql, key: Key<'_>, count: Count) -> Result<Vec<i64>
         sql::text(key.as_str()),
         count.get()
     );
-    db.patiently(async |db| {
-        let mut numbers = Vec::new();
-        db.stream(call.clone(), |row| {
-            numbers.push(row.try_get(0)?);
-            Ok(())
-        })
-        .await?;
-        Ok(numbers)
+    let mut numbers = Vec::new();
+    db.stream(call, |row| {
+        numbers.push(row.try_get(0)?);
+        Ok(())
     })
-    .await
+    .await?;
+    Ok(numbers)
 }
 
 pub async fn list(db: &mut MySql, only: Option<&str>, each: Each<'_, CounterRow>) -> Result<()> {
@@ -137,7 +147,7 @@ pub async fn advance(db: &mut MySql, key: Key<'_>, last: i64) -> Result<Option<i
         }
         let mut counter = None;
         let this_key = format!("`key` = {}", sql::text(key.as_str()));
-        scan_where(db, &this_key, Lock::ForUpdate, |_, found| {
+        scan_where(db, &this_key, "FOR UPDATE", |_, found| {
             counter = Some(found);
             Ok(())
         })
@@ -164,7 +174,7 @@ pub async fn skip(db: &mut MySql, n: u64, only: Option<&str>) -> Result<()> {
             Ok(())
         })
         .await?;
-        write(db, &moved, "VALUES(current_no)").await
+        write(db, &moved, "current_no = VALUES(current_no)").await
     })
     .await
 }

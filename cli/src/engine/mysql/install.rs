@@ -86,13 +86,13 @@ fn adoption_note(db: &MySql, replacing: bool) -> String {
     format!(
         "{opening}
 serialno's routines run with their caller's rights, and grants on a replaced procedure are lost.
-Each account that calls them needs:
+Each account that calls them needs these, and then a new connection:
   GRANT EXECUTE ON {database}.* TO account;
   GRANT SELECT, INSERT, UPDATE ON {database}.`sequence` TO account;
   GRANT SELECT ON {database}.serialno_series TO account;
   GRANT SELECT ON {database}.serialno_integers TO account;
-A MyBatis <select> that takes a number needs flushCache=\"true\" useCache=\"false\",
-or it returns the same number twice within a transaction."
+A MyBatis <select> that takes a number needs flushCache=\"true\" useCache=\"false\" affectData=\"true\",
+or it can return the same number twice."
     )
 }
 

@@ -5,6 +5,7 @@ mod audit;
 mod catalog;
 mod columns;
 mod counters;
+mod faults;
 mod install;
 mod replace;
 mod routines;
@@ -15,13 +16,14 @@ mod triggers;
 
 use async_trait::async_trait;
 use futures_util::TryStreamExt;
-use serialno_core::{Count, Key};
+use serialno_core::{Count, Counter, Key};
 use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, FromRow, Row};
 use url::Url;
 
-use super::{CounterRow, Each, Engine, Finding, Progress, Status};
-use crate::args::{Apply, Routines};
+use super::{CounterRow, Each, Engine, Fault, Finding, Progress, Status};
+use crate::args::{ApplyOptions, Routines};
+use crate::catalog::Catalog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::Wanted;
 use crate::patience::{LOCK_ATTEMPT_SECONDS, retry};
@@ -57,11 +59,11 @@ impl MySql {
 
     async fn open(options: MySqlConnectOptions, lock_timeout: u32) -> Result<Self> {
         let mut connection = options.connect().await?;
+        let waits = lock_waits(lock_timeout);
         let greeting = format!(
             "{SESSION}, time_zone = '+00:00', completion_type = 0, sql_safe_updates = 0,
                sql_select_limit = 18446744073709551615, sql_big_selects = 1,
-               lock_wait_timeout = {LOCK_ATTEMPT_SECONDS},
-               innodb_lock_wait_timeout = {LOCK_ATTEMPT_SECONDS};
+               {waits};
              SELECT VERSION(), CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only"
         );
         let rows = sqlx::raw_sql(AssertSqlSafe(greeting))
@@ -116,15 +118,27 @@ impl MySql {
         Ok(!rows.is_empty())
     }
 
-    /// Repeats `attempt` until it gets its locks, or `--lock-timeout` has passed.
+    async fn has_table(&mut self, name: &str) -> Result<bool> {
+        let tables = "information_schema.tables WHERE table_schema = DATABASE()";
+        self.any(&format!("{tables} AND table_name = '{name}'"))
+            .await
+    }
+
+    /// Repeats `attempt`, with short waits, until it gets its locks or `--lock-timeout` has passed.
     async fn patiently<T>(
         &mut self,
         mut attempt: impl AsyncFnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        retry(ErrorKind::Busy, self.lock_timeout, async || {
+        self.run(format!("SET {}", lock_waits(LOCK_ATTEMPT_SECONDS)))
+            .await?;
+        let result = retry(ErrorKind::Busy, self.lock_timeout, async || {
             attempt(self).await
         })
-        .await
+        .await;
+        let restored = self
+            .run(format!("SET {}", lock_waits(self.lock_timeout)))
+            .await;
+        result.and_then(|value| restored.map(|()| value))
     }
 
     async fn alter(&mut self, ddl: &str) -> Result<()> {
@@ -166,6 +180,12 @@ impl MySql {
     }
 }
 
+/// The settings that limit a wait for a table or a row, within what every server accepts.
+fn lock_waits(seconds: u32) -> String {
+    let seconds = seconds.clamp(1, 365 * 86_400);
+    format!("lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}")
+}
+
 impl Dialect {
     fn of(version: &str) -> Self {
         let mariadb = version.contains("MariaDB");
@@ -201,7 +221,12 @@ impl Engine for MySql {
         install::migrate(self, routines, done).await
     }
 
-    async fn apply(&mut self, wanted: Wanted, args: &Apply, done: &mut Progress) -> Result<()> {
+    async fn apply(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<()> {
         apply::apply(self, wanted, args, done).await
     }
 
@@ -223,6 +248,27 @@ impl Engine for MySql {
 
     async fn audit(&mut self, series: &str, each: Each<'_, Finding>) -> Result<()> {
         audit::audit(self, series, each).await
+    }
+
+    async fn catalog(&mut self) -> Result<Catalog> {
+        catalog::read_if_installed(self).await
+    }
+
+    async fn stored_counters(&mut self, after: Option<&str>) -> Result<Vec<(String, Counter)>> {
+        counters::page(self, after).await
+    }
+
+    async fn raise_counters(&mut self, counters: &[(String, Counter)]) -> Result<()> {
+        self.transaction(async |db| counters::raise(db, counters).await)
+            .await
+    }
+
+    async fn faults(&mut self, catalog: &Catalog) -> Result<Vec<Fault>> {
+        faults::find(self, catalog).await
+    }
+
+    fn is_gapless_only(&self) -> bool {
+        true
     }
 
     fn is_read_only(&self) -> bool {

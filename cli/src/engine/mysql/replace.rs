@@ -7,6 +7,7 @@ use futures_util::future::join3;
 use super::MySql;
 use super::routines::{HOLDER, Routine, TRIAL};
 use crate::error::{ErrorKind, Result};
+use crate::patience::LOCK_ATTEMPT_SECONDS;
 
 /// Creates the routine under another name, so that the old one is dropped only for one that works.
 pub async fn try_out(db: &mut MySql, routine: &Routine) -> Result<()> {
@@ -45,10 +46,9 @@ pub async fn swap(db: &mut MySql, routine: &Routine, drop: &str, create: &str) -
 }
 
 async fn queue_both(db: &mut MySql, drop: &str, create: &str) -> Result<()> {
-    let (mut dropper, dropper_id) = another_connection(db).await?;
-    let (mut creator, creator_id) = another_connection(db).await?;
+    let (mut dropper, dropper_id) = another_connection(db, LOCK_ATTEMPT_SECONDS).await?;
     // It must outwait the drop, and never give up between the two.
-    creator.run("SET lock_wait_timeout = 3").await?;
+    let (mut creator, creator_id) = another_connection(db, 3 * LOCK_ATTEMPT_SECONDS).await?;
     db.run(format!("START TRANSACTION; DO {HOLDER}()")).await?;
 
     let (queued, turn) = tokio::sync::oneshot::channel();
@@ -66,8 +66,8 @@ async fn queue_both(db: &mut MySql, drop: &str, create: &str) -> Result<()> {
     dropped.and(created).and(conducted)
 }
 
-async fn another_connection(db: &MySql) -> Result<(MySql, u64)> {
-    let mut other = MySql::open(db.options.clone(), db.lock_timeout).await?;
+async fn another_connection(db: &MySql, lock_timeout: u32) -> Result<(MySql, u64)> {
+    let mut other = MySql::open(db.options.clone(), lock_timeout).await?;
     let id = sqlx::query_scalar("SELECT CONNECTION_ID()")
         .fetch_one(&mut other.connection)
         .await?;

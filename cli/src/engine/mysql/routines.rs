@@ -11,11 +11,13 @@ macro_rules! embed {
 
 /// Each comes after those that it calls, and the procedures before the functions, which a server
 /// may refuse.
-const ROUTINES: [(&str, &str); 12] = embed!("routines":
+const ROUTINES: [(&str, &str); 14] = embed!("routines":
     "serialno_fail",
     "serialno_in_zone",
     "serialno_day",
     "serialno_check_period",
+    "serialno_queue",
+    "serialno_upsert",
     "serialno_take",
     "serialno_document",
     "get_sequence_proc",
@@ -26,8 +28,8 @@ const ROUTINES: [(&str, &str); 12] = embed!("routines":
     "serialno_today",
 );
 
-const FRAGMENTS: [(&str, &str); 5] =
-    embed!("fragments": "commit", "fiscal_year", "joined", "nth", "quarter");
+const FRAGMENTS: [(&str, &str); 7] =
+    embed!("fragments": "commit", "fiscal_year", "its_series", "joined", "nth", "quarter", "step");
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MARK: &str = "serialno ";

@@ -51,19 +51,16 @@ struct Recorder {
 }
 
 pub async fn plan(db: &mut MySql) -> Result<Tables> {
+    // The history comes first, since another deploy records a table only after creating it.
+    let history = history(db).await?;
     let names = TABLES.map(|(name, _)| format!("'{name}'")).join(", ");
     let present: Vec<(String,)> = db
         .rows(format!(
             "SELECT CAST(table_name AS CHAR) FROM information_schema.tables
-             WHERE table_schema = DATABASE() AND table_name IN ({names}, '{HISTORY}')"
+             WHERE table_schema = DATABASE() AND table_name IN ({names})"
         ))
         .await?;
     let exists = |table: &str| present.iter().any(|(name,)| name == table);
-    let history = if exists(HISTORY) {
-        history(db).await?
-    } else {
-        Vec::new()
-    };
     let is_applied = |version| history.iter().any(|it| it.version() == version);
     if let Some((table, _)) = TABLES
         .iter()
@@ -96,8 +93,11 @@ fn migrations() -> [Migration; MIGRATIONS.len()] {
 }
 
 async fn history(db: &mut MySql) -> Result<Vec<Migration>> {
+    if !db.has_table(HISTORY).await? {
+        return Ok(Vec::new());
+    }
     let query = format!("SELECT version, name, checksum FROM {HISTORY} ORDER BY version");
-    let rows: Vec<(i32, String, String)> = db.patiently(async |db| db.rows(&query).await).await?;
+    let rows: Vec<(i32, String, String)> = db.rows(query).await?;
     let applied = |(version, name, checksum): (i32, String, String)| {
         // An unreadable checksum matches no migration, and is refused as an edit.
         Migration::applied(
@@ -152,19 +152,23 @@ async fn refuse_another_shape(db: &mut MySql) -> Result<()> {
                (column_key = 'PRI') = (ordinal_position = 1) AND extra = '' AND IF(ordinal_position = 1,
                  data_type = 'varchar' AND character_maximum_length <= 191
                    AND collation_name = 'utf8mb4_bin',
-                 data_type IN ('int', 'bigint') AND column_key <> 'UNI')
+                 data_type IN ('int', 'bigint'))
              FROM information_schema.columns
              WHERE table_schema = DATABASE() AND table_name = 'sequence' ORDER BY ordinal_position",
         )
         .await?;
-    let is_innodb = db
+    let is_innodb_with_one_key = db
         .any(
             "information_schema.tables
-             WHERE table_schema = DATABASE() AND table_name = 'sequence' AND engine = 'InnoDB'",
+             WHERE table_schema = DATABASE() AND table_name = 'sequence' AND engine = 'InnoDB' AND 1 = (
+               SELECT SUM(1 + (sub_part IS NOT NULL)) FROM information_schema.statistics
+               WHERE table_schema = DATABASE() AND table_name = 'sequence' AND non_unique = 0)",
         )
         .await?;
     let names = columns.iter().map(|(name, ..)| name.as_str());
-    if is_innodb && names.eq(["key", "current_no", "step"]) && columns.iter().all(|column| column.3)
+    if is_innodb_with_one_key
+        && names.eq(["key", "current_no", "step"])
+        && columns.iter().all(|column| column.3)
     {
         return Ok(());
     }

@@ -4,6 +4,8 @@
 //! leave a filled column alone, so no row slips through a change without a number.
 
 use serialno_core::{Definition, Format};
+use sqlx::AssertSqlSafe;
+use sqlx::mysql::MySqlDatabaseError;
 
 use super::columns::{Column, Resolved};
 use super::{MySql, sql};
@@ -11,6 +13,7 @@ use crate::error::{Error, Result};
 
 /// The names that are serialno's to drop.
 const OURS: &str = "^serialno_[0-9a-f]{16}_[0-9a-f]{4}_(insert|update)$";
+const NO_SUCH_GRANT: u16 = 1141;
 
 pub struct Triggers {
     table: String,
@@ -114,12 +117,39 @@ pub async fn refuse_unusable(db: &mut MySql, definer: Option<&str>) -> Result<()
             hint,
         ));
     }
-    if let Some(definer) = definer {
-        let account = account(definer);
-        let exists = db.run(format!("SHOW GRANTS FOR {account}")).await;
-        exists.map_err(|error| error.during(format_args!("cannot use the definer {account}")))?;
+    if let Some(definer) = definer
+        && account_exists(db, definer).await? == Some(false)
+    {
+        let hint = "Create it first, and write it as USER@HOST.";
+        return Err(Error::new(
+            format!("there is no account {definer} to be the definer"),
+            hint,
+        ));
     }
     Ok(())
+}
+
+/// None where this user may not know.
+pub async fn account_exists(db: &mut MySql, name: &str) -> Result<Option<bool>> {
+    let query = AssertSqlSafe(format!("SHOW GRANTS FOR {}", account(name)));
+    match sqlx::raw_sql(query).execute(&mut db.connection).await {
+        Ok(_) => Ok(Some(true)),
+        Err(sqlx::Error::Database(error)) => {
+            let number = error.downcast_ref::<MySqlDatabaseError>().number();
+            Ok((number == NO_SUCH_GRANT).then_some(false))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Each attached table, and the account that its triggers run as.
+pub async fn definers(db: &mut MySql) -> Result<Vec<(String, String)>> {
+    db.rows(format!(
+        "SELECT DISTINCT CAST(event_object_table AS CHAR), CAST(definer AS CHAR)
+         FROM information_schema.triggers
+         WHERE trigger_schema = DATABASE() AND trigger_name REGEXP '{OURS}'"
+    ))
+    .await
 }
 
 /// Drops the triggers that no attachment has on record.

@@ -5,16 +5,18 @@ use sqlx::Postgres as Driver;
 use sqlx::postgres::PgArguments;
 use sqlx::query::Query;
 
-use super::{Postgres, catalog};
-use crate::args::Apply;
+use super::{Postgres, catalog, has_code};
+use crate::args::ApplyOptions;
 use crate::catalog::{Catalog, Change, Source};
 use crate::engine::Progress;
 use crate::error::{Error, Result};
 use crate::file::Wanted;
 
+const INVALID_NAME: &str = "42602";
+
 type Call<'a> = Query<'a, Driver, PgArguments>;
 
-pub async fn apply(db: &mut Postgres, wanted: Wanted, args: &Apply) -> Result<Progress> {
+pub async fn apply(db: &mut Postgres, wanted: Wanted, args: &ApplyOptions) -> Result<Progress> {
     let current = catalog::read(db).await?;
     let wanted = adapt(db, wanted, &current, args.prune).await?;
     let mut done = Progress::default();
@@ -58,14 +60,7 @@ async fn adapt(
             .await;
         source.table = match found {
             Ok(Some(table)) => table,
-            Err(error)
-                if error
-                    .as_database_error()
-                    .and_then(|it| it.code())
-                    .is_none_or(|code| code != "42602") =>
-            {
-                return Err(error.into());
-            }
+            Err(error) if !has_code(&error, INVALID_NAME) => return Err(error.into()),
             _ => return Err(Error::no_table(&source.table)),
         };
     }

@@ -21,10 +21,9 @@ pub async fn read(db: &mut Postgres) -> Result<Catalog> {
         let series = definition(&row)?;
         catalog.series.insert(series.name.clone(), series);
     }
-    if is_readable(db, "serialno.sources").await? {
-        catalog.sources = sources(db).await?;
-    }
-    if is_readable(db, "serialno.redis").await? {
+    catalog.sources = sources(db).await?;
+    let may_read = sqlx::query_scalar("SELECT has_table_privilege('serialno.redis', 'SELECT')");
+    if may_read.fetch_one(&mut db.connection).await? {
         let query = sqlx::query_as("SELECT url, prefix, fallback FROM serialno.redis");
         let row = query.fetch_optional(&mut db.connection).await?;
         catalog.redis = row.map(|(url, prefix, fallback)| Redis {
@@ -34,11 +33,6 @@ pub async fn read(db: &mut Postgres) -> Result<Catalog> {
         });
     }
     Ok(catalog)
-}
-
-async fn is_readable(db: &mut Postgres, table: &str) -> Result<bool> {
-    let query = sqlx::query_scalar("SELECT has_table_privilege(to_regclass($1), 'SELECT') IS TRUE");
-    Ok(query.bind(table).fetch_one(&mut db.connection).await?)
 }
 
 fn definition(row: &PgRow) -> Result<Definition> {

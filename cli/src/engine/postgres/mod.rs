@@ -2,17 +2,19 @@
 
 mod apply;
 mod catalog;
+mod faults;
 mod install;
 
 use async_trait::async_trait;
 use futures_util::TryStreamExt;
-use serialno_core::{Count, Key};
+use serialno_core::{Count, Counter, Key};
 use sqlx::postgres::{PgConnectOptions, PgConnection};
 use sqlx::{AssertSqlSafe, ConnectOptions};
 use url::Url;
 
-use super::{CounterRow, Each, Engine, Finding, Progress, Status};
-use crate::args::{Apply, Routines};
+use super::{CounterRow, Each, Engine, Fault, Finding, PAGE, Progress, Status};
+use crate::args::{ApplyOptions, Routines};
+use crate::catalog::Catalog;
 use crate::error::{Error, ErrorKind, MIGRATE, Result};
 use crate::file::Wanted;
 use crate::patience::{LOCK_ATTEMPT_SECONDS, retry};
@@ -86,6 +88,13 @@ impl Postgres {
     }
 }
 
+fn has_code(error: &sqlx::Error, sqlstate: &str) -> bool {
+    error
+        .as_database_error()
+        .and_then(|error| error.code())
+        .is_some_and(|code| code == sqlstate)
+}
+
 #[async_trait(?Send)]
 impl Engine for Postgres {
     async fn status(&mut self, _: Routines) -> Result<Status> {
@@ -101,7 +110,12 @@ impl Engine for Postgres {
         Ok(())
     }
 
-    async fn apply(&mut self, wanted: Wanted, args: &Apply, done: &mut Progress) -> Result<()> {
+    async fn apply(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<()> {
         *done = apply::apply(self, wanted, args).await?;
         Ok(())
     }
@@ -169,6 +183,63 @@ impl Engine for Postgres {
             })?;
         }
         Ok(())
+    }
+
+    async fn catalog(&mut self) -> Result<Catalog> {
+        catalog::read(self).await
+    }
+
+    async fn stored_counters(&mut self, after: Option<&str>) -> Result<Vec<(String, Counter)>> {
+        let comparison = if after.is_some() { ">" } else { ">=" };
+        let query = format!(
+            "SELECT key, current_no, step FROM serialno.sequence WHERE key {comparison} $1
+             ORDER BY key LIMIT {PAGE}"
+        );
+        let rows = sqlx::query_as(AssertSqlSafe(query)).bind(after.unwrap_or(""));
+        let rows = rows.fetch_all(self.installed()?).await?.into_iter();
+        Ok(rows
+            .map(|(key, current_no, step)| (key, Counter { current_no, step }))
+            .collect())
+    }
+
+    async fn raise_counters(&mut self, counters: &[(String, Counter)]) -> Result<()> {
+        // Outside gapless mode the row is a ceiling, and the counter may be below the new number
+        // though the row is not. Any write to the row makes it go on from the ceiling.
+        sqlx::query(
+            "INSERT INTO serialno.sequence AS old SELECT * FROM unnest($1, $2, $3)
+             ON CONFLICT (key) DO UPDATE
+             SET current_no = greatest(old.current_no, excluded.current_no), step = excluded.step
+             WHERE excluded.current_no > serialno.peek(old.key)",
+        )
+        .bind(
+            counters
+                .iter()
+                .map(|(key, _)| key.as_str())
+                .collect::<Vec<_>>(),
+        )
+        .bind(
+            counters
+                .iter()
+                .map(|(_, counter)| counter.current_no)
+                .collect::<Vec<_>>(),
+        )
+        .bind(
+            counters
+                .iter()
+                .map(|(_, counter)| counter.step)
+                .collect::<Vec<_>>(),
+        )
+        .execute(self.installed()?)
+        .await?;
+        Ok(())
+    }
+
+    async fn faults(&mut self, catalog: &Catalog) -> Result<Vec<Fault>> {
+        faults::find(self, catalog).await
+    }
+
+    fn is_gapless_only(&self) -> bool {
+        false
     }
 
     fn is_read_only(&self) -> bool {

@@ -1,0 +1,122 @@
+use std::io::{self, IsTerminal};
+
+use futures_util::future::try_join;
+use serialno_core::{Definition, Mode};
+
+use super::{Context, Outcome};
+use crate::args::{ApplyOptions, Copy, Routines};
+use crate::catalog::Catalog;
+use crate::engine::{self, Access, Engine, Progress};
+use crate::error::{Error, MIGRATE, Result};
+use crate::file::Wanted;
+
+pub async fn run(mut context: Context, args: Copy) -> Result<Outcome> {
+    let mut from = engine::connect(&args.from, Access::Read, &context.common).await?;
+    let mut to = engine::connect(&args.to, Access::Write, &context.common).await?;
+    let enough = Routines {
+        procedures_only: true,
+        ..Routines::default()
+    };
+    if !to.status(enough).await?.pending.is_empty() {
+        return Err(Error::new(
+            "serialno is not up to date in the database of --to",
+            MIGRATE,
+        ));
+    }
+    let mut done = Progress::default();
+    let result = async {
+        // Series come first, or a counter past 999999 would wrap until its own arrived.
+        copy_series(&mut *from, &mut *to, &mut done).await?;
+        copy_counters(&mut *from, &mut *to, &mut done).await
+    };
+    let result = result.await;
+    context.report_progress("applied", &done, result)
+}
+
+async fn copy_series(
+    from: &mut dyn Engine,
+    to: &mut dyn Engine,
+    done: &mut Progress,
+) -> Result<()> {
+    let (source, target) = (from.catalog().await?, to.catalog().await?);
+    let mut wanted = Catalog::default();
+    for (name, series) in source.series {
+        // How numbers are served is the target's own matter, and Redis is not copied.
+        let (mode, prefetch) = match target.series.get(&name) {
+            Some(existing) => (existing.mode, existing.prefetch),
+            None if to.is_gapless_only() => (Mode::Gapless, 1),
+            None if series.mode == Mode::Redis => (Mode::Concurrent, series.prefetch),
+            None => (series.mode, series.prefetch),
+        };
+        if !target.series.contains_key(&name) {
+            if mode != series.mode {
+                done.notes.push(format!(
+                    "series \"{name}\" is {mode} there, not {}.",
+                    series.mode
+                ));
+            }
+            if !series.past_formats.is_empty() {
+                done.notes.push(format!(
+                    "series \"{name}\" does not know its past formats there."
+                ));
+            }
+        }
+        // A built-in series that nobody changed must not undo changes to the target's.
+        let is_untouched = Definition::builtin(&name).is_some_and(|it| {
+            Definition {
+                mode: series.mode,
+                ..it
+            } == series
+        });
+        if !is_untouched {
+            wanted.series.insert(
+                name,
+                Definition {
+                    mode,
+                    prefetch,
+                    ..series
+                },
+            );
+        }
+    }
+    if !source.sources.is_empty() {
+        done.notes
+            .push("sources and attachments are not copied. `serialno apply` makes them.".into());
+    }
+    let mut applied = Progress::default();
+    let result = to
+        .apply(
+            Wanted::exactly(wanted),
+            &ApplyOptions::default(),
+            &mut applied,
+        )
+        .await;
+    done.changes.extend(applied.changes);
+    result
+}
+
+async fn copy_counters(
+    from: &mut dyn Engine,
+    to: &mut dyn Engine,
+    done: &mut Progress,
+) -> Result<()> {
+    let shows_progress = io::stderr().is_terminal();
+    let mut copied = 0;
+    let mut page = from.stored_counters(None).await?;
+    while let Some((last, _)) = page.last() {
+        let (next, ()) =
+            try_join(from.stored_counters(Some(last)), to.raise_counters(&page)).await?;
+        copied += page.len();
+        page = next;
+        if shows_progress {
+            eprint!(
+                "\rcounters copied: {copied}{}",
+                if page.is_empty() { "\n" } else { "" }
+            );
+        }
+    }
+    let noun = if copied == 1 { "counter" } else { "counters" };
+    done.changes
+        .push(format!("copy {copied} {noun}, moving none back"));
+    Ok(())
+}

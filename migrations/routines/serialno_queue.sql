@@ -1,0 +1,22 @@
+-- When a key's creator rolls back, InnoDB deadlocks all but one of those who wait for its row. So
+-- where the row may be uncommitted, one caller at a time goes on from here, holding the named lock
+-- v_queue. It stays null for a caller that must not wait here, since it may hold the row itself.
+CREATE PROCEDURE serialno_queue(p_key ${text}, p_may_hold BOOLEAN, OUT v_queue CHAR(41))
+${traits}
+BEGIN
+  DECLARE v_missing BOOLEAN DEFAULT NOT p_may_hold;
+  -- Galera has no named locks.
+  DECLARE EXIT HANDLER FOR 1235 SET v_queue = NULL;
+
+  SET v_queue = CONCAT('serialno:', LEFT(SHA2(CONCAT(HEX(DATABASE()), ':', p_key), 256), 32));
+  IF NOT GET_LOCK(v_queue, 0) THEN
+    -- In the other settings this read would lock, and bring deadlocks of its own.
+    IF p_may_hold AND @@${isolation} <> 'SERIALIZABLE' AND NOT (@@log_bin AND @@binlog_format <> 'ROW') THEN
+      SELECT COUNT(*) = 0 INTO v_missing FROM `sequence` WHERE `key` = p_key;
+    END IF;
+    -- InnoDB cannot see a deadlock that runs through a named lock, so the wait is short.
+    IF NOT (v_missing AND GET_LOCK(v_queue, LEAST(@@innodb_lock_wait_timeout, 10))) THEN
+      SET v_queue = NULL;
+    END IF;
+  END IF;
+END
