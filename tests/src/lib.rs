@@ -1,7 +1,9 @@
 //! Real servers for tests and benchmarks.
 
+pub mod command;
 pub mod golden;
 pub mod manual;
+pub mod mysql;
 pub mod pg;
 pub mod process;
 pub mod redis;

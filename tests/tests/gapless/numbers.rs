@@ -125,7 +125,7 @@ fn a_batch_equals_as_many_single_calls() {
 #[test]
 fn an_empty_batch_takes_nothing() {
     let s = pg::database().connect();
-    assert_eq!(s.ints("SELECT next_sequences('k', 0)"), []);
+    assert_eq!(s.ints("SELECT next_sequences('k', 0)"), [0; 0]);
     assert_eq!(s.peek("k"), None);
     assert_eq!(s.next("k"), 1);
 }

@@ -1,0 +1,28 @@
+//! The tables and routines on MySQL and MariaDB, and installing them.
+
+mod adoption;
+mod attach;
+mod differential;
+mod jdbc;
+mod manual;
+mod migrate;
+mod numbers;
+mod printing;
+mod races;
+mod series;
+mod transactions;
+
+/// Each way to take one number from the key `k`.
+const CALLS: [&str; 3] = [
+    "CALL get_sequence_proc('k')",
+    "SELECT next_sequence('k')",
+    "CALL next_sequences('k', 1)",
+];
+
+/// Turns the binary log on, in each server's own default format.
+const BINARY_LOG: [&str; 3] = ["--log-bin=binlog", "--server-id=1", "--sync-binlog=0"];
+
+#[track_caller]
+fn json(text: &str) -> serde_json::Value {
+    text.parse().expect(text)
+}
