@@ -1,9 +1,11 @@
 //! `make bench`: each case beside its baseline, in one run.
 
 mod case;
+mod command;
 mod concurrent;
 mod documents;
 mod gapless;
+mod mysql;
 mod pg;
 mod redis;
 mod report;
@@ -11,7 +13,14 @@ mod report;
 use case::Bench;
 use std::process::ExitCode;
 
-const AREAS: &[fn(&Bench)] = &[gapless::run, concurrent::run, redis::run, documents::run];
+const AREAS: &[fn(&Bench)] = &[
+    gapless::run,
+    concurrent::run,
+    redis::run,
+    documents::run,
+    mysql::run,
+    command::run,
+];
 
 const USAGE: &str = "Usage: bench [--smoke] [WORD...]
 Runs the cases whose names hold every WORD. --smoke runs each once, too briefly to measure it.";

@@ -1,10 +1,11 @@
 //! `make demo`: serialno's main jobs, on throwaway servers.
 
 mod gapless;
+mod mysql;
 mod redis;
 mod show;
 
-const PARTS: &[fn()] = &[gapless::run, redis::run];
+const PARTS: &[fn()] = &[gapless::run, redis::run, mysql::run];
 
 fn main() {
     for part in PARTS {
