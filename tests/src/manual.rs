@@ -4,10 +4,13 @@
 //! or the next ones, can say what it gives: `-- → 1 | a, 2 | b` for two rows of two columns (each
 //! further `-- →` adds rows), or `-- → error 22023`.
 
-use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
 
-use crate::pg::{Rows, Session};
-use crate::repository;
+use crate::pg::{Database, Rows, Session};
+use crate::process::{Scratch, run};
+use crate::{command, repository};
 
 const GIVES: &str = "-- →";
 
@@ -26,6 +29,17 @@ impl Page {
         Self {
             text: fs::read_to_string(repository().join(path)).expect(path),
         }
+    }
+
+    /// The text under a heading, up to the next heading below the title.
+    #[track_caller]
+    pub fn section(self, heading: &str) -> Self {
+        let (_, rest) = self
+            .text
+            .split_once(&format!("# {heading}\n"))
+            .expect(heading);
+        let text = rest.split("\n##").next().unwrap_or_default().to_owned();
+        Self { text }
     }
 
     /// Puts a test's own address in the place of an example's.
@@ -79,6 +93,25 @@ impl Page {
                 None => statement.check(&answer.rows()),
             }
         }
+    }
+
+    /// Runs every `sh` block in an empty directory, with `serialno` and PostgreSQL's programs set to reach `db`.
+    #[track_caller]
+    pub fn run_in_shell(&self, db: &Database, role: &str) {
+        let (psql, directory) = (db.command("psql"), Scratch::new("example"));
+        let programs = [Path::new(psql.get_program()), command::binary()];
+        let path = programs.iter().filter_map(|program| program.parent());
+        run(Command::new("/bin/sh")
+            .args(["-ec", &self.blocks("sh").concat()])
+            .current_dir(directory.path())
+            .env_clear()
+            .envs(
+                psql.get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            )
+            .env("PATH", env::join_paths(path).expect("a PATH"))
+            .env("PGUSER", role)
+            .env("DATABASE_URL", db.url_as(role)));
     }
 }
 

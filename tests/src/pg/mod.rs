@@ -5,6 +5,7 @@ mod database;
 mod load;
 mod server;
 mod session;
+mod shop;
 mod tree;
 
 pub use answer::{Answer, Rows};
@@ -12,6 +13,7 @@ pub use database::Database;
 pub use load::Load;
 pub use server::Server;
 pub use session::{Pending, Session};
+pub use shop::Shop;
 pub use tree::Tree;
 
 /// Creates what people write by hand: the function `upsert(key)` on the table `plain_sequence`.
