@@ -4,7 +4,7 @@ export PG_CONFIG
 
 CARGO_TESTS = --locked --package serialno-tests
 
-.PHONY: help demo test bench lint install setup
+.PHONY: help demo test test-all bench lint install package setup
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -15,9 +15,15 @@ demo: ## Set up, build, and show serialno on throwaway servers
 	scripts/cargo-pg build --locked
 	cargo run $(CARGO_TESTS) --bin demo
 
-test: setup ## Set up and run every test (ONLY=word: those with it in their name)
+# One run for the whole workspace would join the crates' features, and so build sqlx a second time.
+test: setup ## Set up and run the tests (ONLY=word: those with it in their name)
 	scripts/cargo-pg build --locked
-	cargo test --locked --workspace --exclude serialno-extension --no-fail-fast -- $(ONLY)
+	cargo test --locked --package serialno-core -- $(ONLY)
+	cargo test --locked --package serialno -- $(ONLY)
+	cargo test $(CARGO_TESTS) --no-fail-fast -- $(ONLY)
+
+test-all: test ## The same, then the slow tests and every supported server (JOBS="slow pg18": only those)
+	scripts/test-matrix $(JOBS)
 
 bench: setup ## Time each case beside its baseline (ONLY=words: those cases; SMOKE=1: a trial run)
 	scripts/cargo-pg build --locked --release
@@ -34,6 +40,11 @@ lint: ## Check formatting, and run the linters
 install: ## Install the extension into the PostgreSQL of PG_CONFIG (DESTDIR=dir: under dir)
 	@scripts/setup build
 	scripts/install-extension
+
+package: ## Build a .deb of the extension for PG_CONFIG and an archive of the command, in target/package
+	@scripts/setup package
+	scripts/package extension target/package
+	scripts/package command target/package
 
 setup: ## Install what the tests need
 	@scripts/setup test

@@ -8,6 +8,9 @@ mod error;
 mod file;
 mod output;
 mod patience;
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+#[allow(unsafe_code)]
+mod resolver;
 mod target;
 
 use std::process::ExitCode;
@@ -19,6 +22,8 @@ use crate::error::ErrorKind;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+    resolver::use_built_in_services();
     let args = match args::Args::try_parse() {
         Ok(args) => args,
         // A usage error quotes the arguments, and one of them may be a URL.
