@@ -51,11 +51,15 @@ in_both_modes! {
         ]);
         let (t, rival) = (mode.setup_on(&server, ""), mode.setup_on(&server, ""));
         let mut numbers = Vec::new();
-        for (round, first) in [&t, &rival, &t].into_iter().enumerate() {
-            first.a.run(&format!("SELECT pg_terminate_backend(pid, 60000) {}", t.worker()));
-            first.a.run(&format!("SELECT pg_terminate_backend(pid, 60000) {}", rival.worker()));
-            first.a.next(&format!("s:{round}"));
-            numbers.extend(t.db.clients(4, |_, session| take(&session, "s", 500)).concat());
+        for (round, (winner, loser)) in [(&t, &rival), (&rival, &t), (&t, &rival)].iter().enumerate() {
+            t.a.run(&format!("SELECT pg_terminate_backend(pid) {}", loser.worker()));
+            wait_until("the slot to change hands", || {
+                winner.a.next(&format!("s:{}", fastrand::u64(..)));
+                t.a.bool(&format!("SELECT count(*) = 1 {}", winner.worker()))
+            });
+            let reserved = if round == 0 { 0 } else { t.ceiling("s") - t.a.peek("s").unwrap() };
+            numbers.extend(t.a.ints(&format!("SELECT next_sequences('s', {})", reserved + 1)));
+            numbers.extend(t.db.clients(4, |_, session| take(&session, "s", 100)).concat());
         }
         assert_distinct(numbers);
     }
