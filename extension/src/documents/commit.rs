@@ -46,6 +46,8 @@ struct Pending {
     /// The arrival of the first `indexed` versions. Only updates need it.
     arrivals: HashMap<(Address, i16), usize>,
     indexed: usize,
+    /// The indexes of a row's later versions, by its arrival.
+    later: HashMap<usize, Vec<usize>>,
     /// Who has dealt with the versions up to where. A rollback to a savepoint undoes that work, and
     /// makes the deferred triggers fire again.
     done: Vec<(Writer, usize)>,
@@ -92,7 +94,11 @@ pub fn note(
             })
         });
         let arrival = old.and_then(|old| pending.arrival_of(old, column));
-        let arrival = arrival.unwrap_or(pending.versions.len());
+        let index = pending.versions.len();
+        if let Some(arrival) = arrival {
+            pending.later.entry(arrival).or_default().push(index);
+        }
+        let arrival = arrival.unwrap_or(index);
         pending.versions.push(Version {
             address,
             writer,
@@ -263,9 +269,10 @@ impl Round {
 /// The newest version of the same row, if it is to be numbered in the same way.
 fn successor(of: &Version) -> Option<Version> {
     with_pending(|pending| {
-        let same_row =
-            |version: &&Version| version.arrival == of.arrival && version.writer.stands();
-        let newest = pending.versions.iter().rev().find(same_row)?;
+        let later = pending.later.get(&of.arrival)?.iter().rev();
+        let newest = later
+            .map(|&index| &pending.versions[index])
+            .find(|version| version.writer.stands())?;
         let (a, b) = (&newest.document, &of.document);
         let same = (&a.source.series, &a.scope, a.date) == (&b.source.series, &b.scope, b.date);
         (same && newest.address != of.address).then(|| newest.clone())

@@ -4,6 +4,7 @@ use pgrx::pg_sys::Oid;
 use serialno_core::Run;
 
 use super::fill::{self, Attached};
+use super::numbers::ConstantKey;
 use super::sources::{self, Request};
 use super::{attach, audit, commit, numbers};
 use crate::pg::any::{Any, Returned, Trailing};
@@ -12,12 +13,13 @@ use crate::pg::datum::Text;
 use crate::pg::role::{self, Spelling};
 use crate::pg::row_trigger::{NewRow, RowTrigger};
 use crate::pg::sets::Rows;
+use crate::pg::site::Site;
 use crate::pg::trigger::Trigger;
 use crate::pg::{catalog, spi};
 
 sql_functions! {
-    fn next_serial(module: Any, ym: Any) -> i64 {
-        Ok(numbers::next_serials(module, ym, 1)?.first())
+    fn next_serial(site: Site<ConstantKey>) -> i64 {
+        numbers::next_serial(site)
     }
 
     fn next_serials(module: Any, ym: Any, n: i64) -> Run {

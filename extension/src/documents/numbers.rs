@@ -1,12 +1,13 @@
 //! From a series, a scope and a date to a counter's key and a formatted number.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use serialno_core::{At, Count, Date, Definition, Error, Key, Printer, Result, Run, same_scope};
 
 use crate::pg::any::{Any, Returned};
 use crate::pg::catalog;
+use crate::pg::site::Site;
 use crate::pg::time::Moment;
 use crate::{counter, series};
 
@@ -171,16 +172,38 @@ pub fn key(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> 
     )
 }
 
+/// The key of a call whose arguments are constants, and the catalog's version when it was made.
+pub type ConstantKey = RefCell<Option<(u64, String)>>;
+
 #[inline]
+pub fn next_serial(mut site: Site<ConstantKey>) -> Result<i64> {
+    let version = catalog::version();
+    if let Some((_, key)) = (site.kept.borrow().as_ref()).filter(|(made_at, _)| *made_at == version)
+    {
+        return Ok(counter::take(Key::new(key)?, Count::ONE)?.first());
+    }
+    let (module, ym) = (site.argument("module")?, site.argument("ym")?);
+    with_serial(module, ym, |key| {
+        if site.is_constant()
+            && let Ok(mut kept) = site.kept.try_borrow_mut()
+        {
+            *kept = Some((version, key.as_str().to_owned()));
+        }
+        Ok(counter::take(key, Count::ONE)?.first())
+    })
+}
+
 pub fn next_serials(module: Any, ym: Any, n: i64) -> Result<Run> {
+    with_serial(module, ym, |key| counter::take(key, Count::new(key, n)?))
+}
+
+#[inline]
+fn with_serial<T>(module: Any, ym: Any, body: impl FnOnce(Key) -> Result<T>) -> Result<T> {
     with_counter(
         Definition::NEXT_SERIAL,
         Some(module),
         |buffer| read_ym(ym, buffer),
-        |numberer| {
-            let key = Key::new(&numberer.key)?;
-            counter::take(key, Count::new(key, n)?)
-        },
+        |numberer| body(Key::new(&numberer.key)?),
     )
 }
 

@@ -44,6 +44,7 @@ macro_rules! sql_functions {
 pub(crate) use sql_functions;
 
 /// One call of a SQL function, and how far its arguments have been read.
+#[derive(Clone)]
 pub struct Call<'a> {
     pub(super) info: FunctionCallInfo,
     function: &'static str,

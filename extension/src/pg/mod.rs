@@ -23,6 +23,7 @@ pub mod role;
 pub mod row_trigger;
 pub mod sets;
 pub mod shmem;
+pub mod site;
 pub mod spi;
 pub mod table;
 pub mod time;

@@ -1,6 +1,6 @@
 //! Acting for the role that set up a source or an attachment.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
 use pgrx::pg_sys::panic::CaughtError;
 use pgrx::pg_sys::{self, Datum, Oid};
@@ -8,7 +8,8 @@ use pgrx::{PgSqlErrorCode, PgTryBuilder};
 use serialno_core::{Error, ErrorKind, Result};
 
 use super::call::{Argument, Call};
-use super::datum::{Typed, c_string, decode};
+use super::datum::{Typed, c_string};
+use super::relation::owned;
 use super::spi;
 
 pub fn current() -> Oid {
@@ -27,7 +28,7 @@ pub fn name(role: Oid) -> Option<String> {
     // SAFETY: the result is null or a C string in the database's encoding.
     unsafe {
         let name = pg_sys::GetUserNameFromId(role, true);
-        (!name.is_null()).then(|| decode(CStr::from_ptr(name).to_bytes()).into_owned())
+        (!name.is_null()).then(|| owned(name))
     }
 }
 
@@ -129,10 +130,7 @@ impl Argument<'_> for Spelling {
     unsafe fn fetch(call: &mut Call<'_>, name: &str) -> Result<Self> {
         let text = call.next_datum().ok_or_else(|| call.null(name))?;
         // SAFETY: the argument is a C string in the database's encoding.
-        Ok(Self(
-            unsafe { decode(CStr::from_ptr(text.cast_mut_ptr::<c_char>()).to_bytes()) }
-                .into_owned(),
-        ))
+        Ok(Self(unsafe { owned(text.cast_mut_ptr()) }))
     }
 }
 

@@ -4,7 +4,6 @@ use std::cell::{RefCell, RefMut};
 use std::ffi::CStr;
 use std::fmt;
 
-use pgrx::PgMemoryContexts;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, HeapTuple, Oid, TransactionId, TriggerData};
 use serialno_core::{Result, Value};
 
@@ -12,6 +11,7 @@ use super::any::Any;
 use super::call::{Argument, Call, Output};
 use super::condition::Compiled;
 use super::relation::{Column, owned};
+use super::site::Site;
 use super::trigger::Trigger;
 
 /// An INSERT or UPDATE of one row. `S` is what the function keeps for the length of a statement.
@@ -26,6 +26,15 @@ pub struct RowTrigger<'a, S> {
 struct Kept<S> {
     state: RefCell<Option<S>>,
     conditions: RefCell<Vec<Option<Compiled>>>,
+}
+
+impl<S> Default for Kept<S> {
+    fn default() -> Self {
+        Self {
+            state: RefCell::new(None),
+            conditions: RefCell::default(),
+        }
+    }
 }
 
 /// The row that a BEFORE trigger lets through.
@@ -46,8 +55,7 @@ pub struct Writer(TransactionId);
 impl<'a, S: 'static> Argument<'a> for RowTrigger<'a, S> {
     #[inline]
     unsafe fn fetch(call: &mut Call<'a>, name: &str) -> Result<Self> {
-        // SAFETY: one function has one `S`, so `fn_extra` is null or the `Kept<S>` left there by an
-        // earlier row. It is dropped with the function's memory, which outlives the call.
+        // SAFETY: `info` is the current call, of a trigger function.
         unsafe {
             let Trigger(data) = Trigger::fetch(call, name)?;
             let operation = data.tg_event & pg_sys::TRIGGER_EVENT_OPMASK;
@@ -56,21 +64,9 @@ impl<'a, S: 'static> Argument<'a> for RowTrigger<'a, S> {
                     && operation != pg_sys::TRIGGER_EVENT_DELETE,
                 "called for each row of an INSERT or UPDATE"
             );
-            let function = &mut *(*call.info).flinfo;
-            if function.fn_extra.is_null() {
-                let kept = Kept::<S> {
-                    state: RefCell::new(None),
-                    conditions: RefCell::default(),
-                };
-                function.fn_extra = PgMemoryContexts::For(function.fn_mcxt)
-                    .leak_and_drop_on_delete(kept)
-                    .cast();
-            }
-            Ok(Self {
-                data,
-                kept: &*function.fn_extra.cast(),
-                memory: function.fn_mcxt,
-            })
+            let kept = Site::fetch(call, name)?.kept;
+            let memory = (*(*call.info).flinfo).fn_mcxt;
+            Ok(Self { data, kept, memory })
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Numbering at commit.
 
 use serialno_tests::assert_one_to;
-use serialno_tests::pg::{Database, Session};
+use serialno_tests::pg::{Database, Server, Session};
 
 use crate::{INSERT, NUMBERS, attach, invoices};
 
@@ -192,4 +192,38 @@ fn rows_are_found_by_address_however_small_the_table_once_was() {
     a.run("SET CONSTRAINTS ALL IMMEDIATE");
     assert_eq!(a.int(scans), before);
     assert_one_to(502, numbers(&a));
+}
+
+#[test]
+fn serializable_transactions_do_not_fail_over_their_numbers() {
+    let (db, a) = deferred("");
+    a.run(INSERT);
+    let b = db.connect();
+    for session in [&a, &b] {
+        session.run(&format!("BEGIN ISOLATION LEVEL SERIALIZABLE; {INSERT}"));
+    }
+    b.run("COMMIT");
+    a.run("COMMIT");
+    assert_eq!(numbers(&a), [1, 3, 2]);
+}
+
+#[test]
+fn an_upsert_that_writes_every_column_keeps_the_number() {
+    let (_db, a) = deferred("");
+    for _ in 0..2 {
+        a.run("INSERT INTO invoice (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET number = EXCLUDED.number");
+    }
+    assert_eq!((numbers(&a), a.peek("invoice:1:2027")), (vec![1], Some(1)));
+}
+
+#[test]
+fn a_prepared_transaction_is_numbered_when_it_is_prepared() {
+    let db = Server::start(&["max_prepared_transactions = 1"]).database();
+    let a = db.connect();
+    a.run("SELECT serialno.define('s'); CREATE TABLE t (n int); SELECT serialno.attach('t', 'n', 's', at_commit => true)");
+    for end in ["ROLLBACK", "COMMIT"] {
+        a.run("BEGIN; INSERT INTO t VALUES (NULL); PREPARE TRANSACTION 'p'");
+        a.run(&format!("{end} PREPARED 'p'"));
+    }
+    assert_eq!(a.ints("TABLE t"), [1]);
 }

@@ -1,6 +1,8 @@
 //! `serialno.audit`.
 
-use crate::{INSERT, attach, invoices};
+use serialno_tests::pg::Server;
+
+use crate::{INSERT, INVOICE, attach, invoices};
 
 const AUDIT: &str = "SELECT concat_ws(' ', key, scope, period, problem, first, last, count) FROM serialno.audit('invoice')";
 
@@ -80,4 +82,21 @@ fn a_transactions_own_numbers_are_no_finding() {
     db.connect().run(INSERT);
     a.run("INSERT INTO invoice (tenant) VALUES (1), (1)");
     assert!(a.texts(AUDIT).is_empty());
+}
+
+#[test]
+fn a_standby_can_be_audited() {
+    let primary = Server::start(&[]);
+    let db = primary.database();
+    db.connect().run(&format!(
+        "{INVOICE} CREATE TABLE t (number text); SELECT serialno.attach('t', 'number', 'invoice');
+         INSERT INTO t VALUES (NULL), (NULL); INSERT INTO t SELECT max(number) FROM t"
+    ));
+    let standby = primary.standby(&[]);
+    standby.catch_up_with(&primary);
+    let problems = db
+        .on(&standby)
+        .connect()
+        .texts("SELECT problem FROM serialno.audit('invoice')");
+    assert_eq!(problems, ["repeat"]);
 }

@@ -275,3 +275,29 @@ fn text_stays_text_in_a_latin1_database() {
     a.run("CREATE EXTENSION serialno; SELECT serialno.define('é', format => 'Nº {scope}·{n}')");
     assert_eq!(a.text("SELECT next_number('é', 'Müller')"), "Nº Müller·1");
 }
+
+#[test]
+fn one_call_in_a_statement_follows_its_arguments_and_its_series() {
+    let (_db, a) = database(
+        "CREATE FUNCTION serial_of(module text) RETURNS bigint LANGUAGE plpgsql AS
+             $$BEGIN RETURN next_serial(module, 202701); END$$;
+         CREATE FUNCTION at_new_year() RETURNS bigint LANGUAGE plpgsql AS
+             $$BEGIN RETURN next_serial('c', timestamptz '2026-12-31 20:00+00'); END$$",
+    );
+    let modules = "FROM unnest('{a,b,a}'::text[]) module";
+    assert_eq!(
+        a.ints(&format!("SELECT next_serial(module, 202701) {modules}")),
+        [1, 1, 2]
+    );
+    assert_eq!(
+        a.ints(&format!("SELECT serial_of(module) {modules}")),
+        [3, 2, 4]
+    );
+    a.run("BEGIN");
+    assert_eq!(
+        a.ints(&format!("SELECT at_new_year() {modules}")),
+        [1, 2, 3]
+    );
+    a.run("SELECT serialno.define('next_serial', time_zone => 'Asia/Tokyo')");
+    assert_eq!(a.int("SELECT at_new_year()"), 1);
+}
