@@ -11,6 +11,9 @@ take: BEGIN
   DECLARE v_tag VARBINARY(11) DEFAULT CONCAT(CRC32(CONCAT(HEX(DATABASE()), ':', RTRIM(p_key))), ',');
   DECLARE v_committed BOOLEAN DEFAULT LOCATE(CONCAT('=', v_tag), @serialno_seen) > 0;
 
+#if mysql5
+  -- Here an upsert wants a wider lock than an UPDATE holds, and deadlocks when it follows one.
+#else
   IF v_committed AND p_count = 1 THEN
     ${newest} SELECT IFNULL(MAX(max_no), 999999) INTO v_max FROM ${its_series()};
     ${step(v_first)};
@@ -18,6 +21,7 @@ take: BEGIN
       LEAVE take;
     END IF;
   END IF;
+#end
 
   SET p_key = RTRIM(p_key);
   IF p_key IS NULL OR p_count IS NULL THEN

@@ -53,6 +53,14 @@ upsert: BEGIN
           LEFT(CONCAT(IF(v_refused OR ROW_COUNT() <> 2, '+', '='), p_tag, IFNULL(@serialno_seen, '')), 3000);
       END IF;
       SET v_first = CAST(LAST_INSERT_ID() AS SIGNED);
+#if mysql5
+      -- Here an upsert wants a wider lock than the row's creator holds. Taking it now, while the
+      -- others are still in the queue, spares the creator's next call a deadlock with them.
+      IF v_queue IS NOT NULL AND NOT v_refused THEN
+        INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, v_first, v_step)
+        ON DUPLICATE KEY UPDATE step = step;
+      END IF;
+#end
       DO LAST_INSERT_ID(v_callers_id), IF(v_queue IS NULL, 0, RELEASE_LOCK(v_queue));
     END;
     IF NOT v_refused THEN

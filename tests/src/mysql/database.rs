@@ -103,10 +103,9 @@ impl Database {
 
     #[track_caller]
     pub fn dump(&self, options: &[&str]) -> String {
-        run(self
-            .server
-            .command("mysqldump", "mariadb-dump")
-            .args(options)
-            .arg(&self.name))
+        let mut dump = self.server.command("mysqldump", "mariadb-dump");
+        // With MySQL 9's defaults, a dump would hold the whole server's replication position.
+        dump.args((!self.is_mariadb()).then_some("--set-gtid-purged=OFF"));
+        run(dump.args(options).arg(&self.name))
     }
 }

@@ -67,6 +67,10 @@ impl Distribution {
         self.name.starts_with("MariaDB")
     }
 
+    pub fn is_mysql5(&self) -> bool {
+        self.name.starts_with("MySQL 5")
+    }
+
     /// The server that a test binary's tests share.
     pub fn shared_server(&'static self) -> &'static Server {
         let options = ["--innodb-flush-log-at-trx-commit=0", "--sync-binlog=0"];
@@ -91,6 +95,11 @@ impl Distribution {
         command
             .arg("--no-defaults")
             .arg(format!("--datadir={}", data.display()));
+        // conda's MySQL 5.7 does not find its own messages.
+        let messages = self.server.with_file_name("../share/mysql");
+        if self.is_mysql5() && messages.exists() {
+            command.arg(format!("--lc-messages-dir={}", messages.display()));
+        }
         // Loose, since MySQL 9 sizes its log another way.
         command.args([
             "--loose-innodb-log-file-size=32M",

@@ -76,14 +76,17 @@ fn mysql_over_tls_with_odd_defaults_and_then_as_a_replica() {
     let options: Vec<&str> = files.iter().map(String::as_str).chain(odd).collect();
     on_each_private(&options, |server| {
         let db = server.database();
-        let user = db.user("tls", "ALL");
-        db.connect().run(&format!("ALTER USER {user} REQUIRE SSL"));
-        tls(
-            &db.url_as(&user),
-            ["REQUIRED", "VERIFY_IDENTITY"],
-            &certificates,
-        );
-        refused(&format!("{}?ssl-mode=DISABLED", db.url_as(&user)), "denied");
+        // conda's MySQL 5.7 has no TLS version that is still in use.
+        if !server.distribution().is_mysql5() {
+            let user = db.user("tls", "ALL");
+            db.connect().run(&format!("ALTER USER {user} REQUIRE SSL"));
+            tls(
+                &db.url_as(&user),
+                ["REQUIRED", "VERIFY_IDENTITY"],
+                &certificates,
+            );
+            refused(&format!("{}?ssl-mode=DISABLED", db.url_as(&user)), "denied");
+        }
 
         db.serialno().apply("[series.\"a'\\\\\"]\nstart = 5");
         assert_eq!(db.serialno().ok(&["next", "a'\\"]), "5\n");

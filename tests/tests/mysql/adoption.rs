@@ -45,14 +45,17 @@ fn an_install_is_adopted_and_then_replaced_under_traffic() {
         for grant in report.lines().filter(|line| line.contains("GRANT")) {
             admin.run(&grant.replace("account", &app));
         }
-        let renewed = Load::start((0..8).map(|_| db.connect_as(&app)), CALL);
+        // On MySQL 5.7 nothing can hold back a call between the DROP and the CREATE.
+        let renewed = (!db.server().distribution().is_mysql5())
+            .then(|| Load::start((0..8).map(|_| db.connect_as(&app)), CALL));
         numbers.extend(load.finish());
         let report = db.serialno().ok(&["migrate", "--replace-procedure"]);
         assert!(
             report.contains("GRANT EXECUTE") && !is_original(db),
             "{report}"
         );
-        numbers.extend(renewed.finish());
+        numbers.extend(renewed.into_iter().flat_map(Load::finish));
+        numbers.push(db.connect_as(&app).call("order"));
         assert_one_to(admin.peek("order").unwrap(), numbers);
         assert_eq!(db.serialno().ok(&["migrate"]), "up to date\n");
     });

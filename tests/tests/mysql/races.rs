@@ -90,7 +90,7 @@ fn a_holder_takes_more_numbers_while_others_wait() {
         let waiting = [(); 2].map(|()| db.connect().start_blocked(CALLS[1]));
         assert_eq!(a.ints(&CALLS.join(";")), [2, 3, 4]);
         // Enough other keys for the connection to forget this one.
-        a.run("SELECT next_sequence(i) FROM serialno_integers WHERE i < 400");
+        a.run("SELECT next_sequence(CONCAT('other', i)) FROM serialno_integers WHERE i < 400");
         assert_eq!(a.next("k"), 5);
         a.run("COMMIT");
         assert_eq!(assert_distinct(waiting.map(|it| it.finish().int())), [6, 7]);

@@ -44,6 +44,7 @@ pub struct MySql {
 #[derive(Clone, Copy)]
 struct Dialect {
     mariadb: bool,
+    mysql5: bool,
     has_snapshot_isolation: bool,
 }
 
@@ -204,6 +205,7 @@ impl Dialect {
         };
         Self {
             mariadb,
+            mysql5: !mariadb && version[0] == 5,
             has_snapshot_isolation: mariadb && version[2] >= arrived,
         }
     }

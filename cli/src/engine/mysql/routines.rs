@@ -169,6 +169,7 @@ fn expand(template: &str, dialect: Dialect) -> String {
     let for_this_server = |line: &&str| {
         kept = match *line {
             "#if mariadb" => dialect.mariadb,
+            "#if mysql5" => dialect.mysql5,
             "#else" => !kept,
             "#end" => true,
             _ => return kept,
