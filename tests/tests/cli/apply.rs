@@ -34,7 +34,7 @@ on_both_engines! {
     fn the_built_in_series_has_its_own_defaults(site) {
         assert_eq!(site.serialno.apply("[series.next_serial]"), "up to date\n");
         site.serialno.apply("[series.next_serial]\nstart = 500");
-        assert_eq!(site.serialno.apply_with("", &["--prune"]).ok(), "up to date\n");
+        site.serialno.apply_with("[series.other]", &["--prune"]).ok();
         assert_eq!(site.sql("SELECT next_number('next_serial', 'FRS', '2027-01-01')"), ["FRS-2027010500"]);
     }
 
@@ -66,7 +66,8 @@ on_both_engines! {
             assert!(site.serialno.apply(file).starts_with("up to date\nnote: invoice.number stays attached"));
         }
         assert_eq!(numbered(), "1");
-        site.serialno.apply_with("", &["--prune"]).refused("\"invoice\"");
+        site.serialno.apply_with("", &["--prune"]).refused("is empty");
+        site.serialno.apply_with("[series.next_serial]", &["--prune"]).refused("\"invoice\"");
         assert_eq!(numbered(), "2");
 
         site.serialno.apply_with(&as_source, &["--prune"]).ok();

@@ -160,8 +160,9 @@ impl Resolved {
             let tried = sqlx::query(sqlx::AssertSqlSafe(query))
                 .execute(&mut db.connection)
                 .await;
-            tried.map_err(|error| {
-                Error::from(error).during(format_args!("the condition of {source}"))
+            tried.map_err(|error| Error {
+                hint: "Write it as in a WHERE on that table.".into(),
+                ..Error::from(error).during(format_args!("the condition of {source}"))
             })?;
         }
         if !source.attached {
