@@ -110,7 +110,7 @@ impl Tree {
     }
 
     /// A data directory to copy, which is much quicker than `initdb`.
-    pub(super) fn empty_cluster(&self) -> PathBuf {
+    pub fn empty_cluster(&self) -> PathBuf {
         let cluster = self.empty_cluster.get_or_init(|| {
             let cluster = Scratch::new("initdb");
             run(self

@@ -114,6 +114,15 @@ impl Process {
         self.signal_child(id, Signal::KILL);
     }
 
+    /// As `kill_child`, for one that may have exited. False if it has.
+    pub fn kill_child_if_alive(&self, id: u32) -> bool {
+        let alive = children_of(self.id()).contains(&id);
+        if alive {
+            send(id, Signal::KILL);
+        }
+        alive
+    }
+
     pub fn signal_child(&self, id: u32, signal: Signal) {
         assert!(children_of(self.id()).contains(&id), "{id} is no child");
         send(id, signal);
