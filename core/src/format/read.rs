@@ -46,7 +46,11 @@ impl Stamp {
             let short = shown([Field::Year2, Field::FiscalYear2, Field::FiscalEnd2])?;
             Some(earliest + (short - earliest).rem_euclid(100))
         });
-        let year = year.unwrap_or(Date::ANY.year().into());
+        let year = match year {
+            // The last fiscal year ends in 10000, which prints as 0000.
+            Some(0) => 10_000,
+            year => year.unwrap_or(Date::ANY.year().into()),
+        };
         let day = self.get(Field::Day).map_or(1, i32::from);
         (year - 1..=year + 1)
             .flat_map(|year| (1..=12).filter_map(move |month| Date::checked(year, month, day)))

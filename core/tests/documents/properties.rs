@@ -181,3 +181,20 @@ fn a_printed_number_is_found_by_its_counters_search() {
         }
     }
 }
+
+#[test]
+fn the_first_and_last_days_of_the_calendar_are_read_back() {
+    for token in ["FY", "FY:2", "FY_END", "FY_END:2"] {
+        let fiscal = Change {
+            year_starts: Some(4),
+            ..change(&format!("{{{token}}}-{{n}}"), "yearly")
+        };
+        let series = define(&fiscal).unwrap();
+        for date in [Date::new(1000, 1, 1), Date::new(9999, 12, 31)].map(Result::unwrap) {
+            let text = series.printer("", date).print(1);
+            let shown = series.read(&text).unwrap().stamp.date(4, date.year());
+            let period = shown.and_then(|day| series.period(day));
+            assert_eq!(period, series.period(date), "{text}");
+        }
+    }
+}
