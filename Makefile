@@ -4,7 +4,7 @@ export PG_CONFIG
 
 CARGO_TESTS = --locked --package serialno-tests
 
-.PHONY: help demo test test-all bench lint install package setup
+.PHONY: help demo test test-all bench soak fuzz lint install package setup
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -29,11 +29,25 @@ bench: setup ## Time each case beside its baseline (ONLY=words: those cases; SMO
 	scripts/cargo-pg build --locked --release
 	cargo run $(CARGO_TESTS) --release --bin bench -- $(if $(SMOKE),--smoke) $(ONLY)
 
+soak: setup ## Take numbers under random faults, and check them (DURATION=seconds SEED=n FAULTS=n NUMBERS=n)
+	cargo run $(CARGO_TESTS) --profile $(or $(PROFILE),release) --bin soak -- \
+		$(DURATION:%=seconds=%) $(SEED:%=seed=%) $(FAULTS:%=faults=%) $(NUMBERS:%=numbers=%)
+
+fuzz: ## Fuzz the parsers in core (ONLY=format, key or period; DURATION=seconds for each)
+	@scripts/setup build
+	cargo fuzz --version || cargo install --locked cargo-fuzz
+	cd core && for target in $(or $(ONLY),format key period); do \
+		cargo fuzz run --sanitizer none $$target -- -dict=fuzz/words.dict -max_len=1024 \
+			-max_total_time=$(or $(DURATION),600) -print_final_stats=1 || exit; \
+	done
+
 lint: ## Check formatting, and run the linters
 	@scripts/setup lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --exclude serialno-extension --all-targets -- -D warnings
 	scripts/cargo-pg clippy --locked --all-targets -- -D warnings
+	cargo fmt --manifest-path core/fuzz/Cargo.toml --check
+	cargo clippy --locked --manifest-path core/fuzz/Cargo.toml -- -D warnings
 	git grep --untracked -lzE '^#!.*\b(ba)?sh$$' -- ':!*.md' | xargs -0 shellcheck
 	scripts/lint-lua
 

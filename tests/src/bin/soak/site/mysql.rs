@@ -1,0 +1,141 @@
+//! MySQL or MariaDB, where every series is gapless.
+
+use super::relay::Relay;
+use super::{Lane, Site, create_table, defined, tables};
+use crate::link::{Failure, Link};
+use crate::work::{self, Engine, PLAIN, Promise, Series};
+use fastrand::Rng;
+use serialno_tests::command::Serialno;
+use serialno_tests::mysql::{Database, Distribution, Server};
+use serialno_tests::process::Signal;
+use std::sync::Arc;
+use std::time::Duration;
+
+const SERIES: [Series; 3] = [
+    Series::new("invoice", Promise::Gapless),
+    Series::new(PLAIN, Promise::Gapless),
+    Series::new("next_serial", Promise::Gapless),
+];
+
+pub struct Mysql {
+    db: Database,
+    user: String,
+    relay: Relay,
+}
+
+impl Mysql {
+    pub fn start(distribution: &'static Distribution) -> Self {
+        // The performance schema would take most of the time of each restart.
+        let server = Server::start(distribution, &["--performance-schema=0"]);
+        let db = server.database();
+        tables(&SERIES)
+            .iter()
+            .for_each(|table| db.connect().run(&create_table(table)));
+        db.serialno().apply(&file(0));
+        let (user, relay) = (db.user("client", "ALL"), Relay::to(server.port()));
+        Self { db, user, relay }
+    }
+
+    pub fn lane(self: &Arc<Self>) -> Lane {
+        let site = Arc::clone(self);
+        Lane {
+            calm: Duration::from_secs(8),
+            strike: Box::new(move |rng| site.strike(rng)),
+        }
+    }
+
+    fn strike(&self, rng: &mut Rng) -> Option<&'static str> {
+        match rng.u8(..7) {
+            0 => {
+                self.crash();
+                Some("kill -9 of the server")
+            }
+            1 | 2 => {
+                let killed = self.kill_one(&mut self.control().ok()?, "CONNECTION");
+                killed.ok()?.then_some("a session killed")
+            }
+            3 | 4 => self.relay.cut().then_some("dropped connections"),
+            _ => {
+                self.db.serialno().apply(&file(rng.u8(..)));
+                Some("a redefinition")
+            }
+        }
+    }
+
+    fn kill_one(&self, control: &mut Link, what: &str) -> Result<bool, Failure> {
+        let busy = control.ask(&format!(
+            "SELECT id FROM information_schema.processlist
+             WHERE user = '{}' AND command = 'Query' ORDER BY RAND() LIMIT 1",
+            self.user
+        ))?;
+        Ok(busy
+            .iter()
+            .any(|id| control.ask(&format!("KILL {what} {id}")).is_ok()))
+    }
+}
+
+/// serialno.toml, in one of its variants.
+fn file(variant: u8) -> String {
+    let (format, max) = (work::format(variant), (1_u64 << 50) + u64::from(variant));
+    let section = |Series { name, .. }| {
+        format!(
+            "[series.{name}]\nformat = '{format}'\nreset = 'monthly'\nmax = {max}\n\
+             [[series.{name}.attach]]\ntable = '{name}_attached'\ncolumn = 'number'\n\
+             scope_column = 'scope'\ndate_column = 'day'\n"
+        )
+    };
+    defined(&SERIES).map(section).collect()
+}
+
+impl Site for Mysql {
+    fn name(&self) -> String {
+        self.db.server().distribution().to_string()
+    }
+
+    fn engine(&self) -> Engine {
+        Engine::Mysql
+    }
+
+    fn series(&self) -> &'static [Series] {
+        &SERIES
+    }
+
+    fn connect(&self, client: u64) -> Result<Link, Failure> {
+        let port = if client.is_multiple_of(2) {
+            self.relay.port()
+        } else {
+            self.db.server().port()
+        };
+        let mut link = Link::mysql(&format!(
+            "mysql://{}@127.0.0.1:{port}/{}",
+            self.user,
+            self.db.name()
+        ))?;
+        while link.ask(&format!("SELECT GET_LOCK('client {client}', 10)"))? != ["1"] {}
+        Ok(link)
+    }
+
+    fn control(&self) -> Result<Link, Failure> {
+        Link::mysql(&self.db.url())
+    }
+
+    fn command(&self) -> Serialno {
+        self.db.serialno()
+    }
+
+    fn cancel(&self, control: &mut Link) -> Result<bool, Failure> {
+        self.kill_one(control, "QUERY")
+    }
+
+    fn crash(&self) {
+        let server = self.db.server();
+        assert!(server.process().is_running(), "the server died by itself");
+        server.process().stop(Signal::KILL);
+        server.process().start();
+        server.wait_ready();
+    }
+
+    fn server_log(&self) -> String {
+        self.db.server().process().log()
+    }
+}
