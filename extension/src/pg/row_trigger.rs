@@ -147,7 +147,7 @@ impl<'a, S> RowTrigger<'a, S> {
                 tuple,
                 (*self.data.tg_relation).rd_att,
                 column.number.into(),
-                &mut is_null,
+                &raw mut is_null,
             );
             (!is_null).then(|| Any::new(datum, column.kind))
         }
@@ -205,9 +205,9 @@ impl<'a, S> RowTrigger<'a, S> {
                 self.new_tuple(),
                 columns,
                 1,
-                &mut number,
-                &mut datum,
-                &mut is_null,
+                &raw mut number,
+                &raw mut datum,
+                &raw mut is_null,
             )
         })
     }
