@@ -8,7 +8,12 @@ BEGIN
   -- Galera has no named locks.
   DECLARE EXIT HANDLER FOR 1235 SET v_queue = NULL;
 
+  -- KILL QUERY runs no handler, so a cancelled call leaves its lock with the connection.
+  IF @serialno_queue IS NOT NULL THEN
+    DO RELEASE_LOCK(@serialno_queue);
+  END IF;
   SET v_queue = CONCAT('serialno:', LEFT(SHA2(CONCAT(HEX(DATABASE()), ':', p_key), 256), 32));
+  SET @serialno_queue = v_queue;
   IF NOT GET_LOCK(v_queue, 0) THEN
     -- In the other settings this read would lock, and bring deadlocks of its own.
     IF p_may_hold AND @@${isolation} <> 'SERIALIZABLE' AND NOT (@@log_bin AND @@binlog_format <> 'ROW') THEN

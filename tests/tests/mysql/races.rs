@@ -32,6 +32,20 @@ fn when_a_keys_creator_rolls_back_those_who_wait_get_one_to_n() {
 }
 
 #[test]
+fn a_cancelled_waiter_gives_up_its_named_lock_when_it_tries_again() {
+    on_each(|db| {
+        let (creator, cancelled) = (db.connect(), db.connect());
+        creator.run("BEGIN; SELECT next_sequence('k')");
+        let waiter = cancelled.start_blocked("SELECT next_sequence('k')");
+        creator.run(&format!("KILL QUERY {}", cancelled.id()));
+        assert!(waiter.finish().result.is_err());
+        creator.run("COMMIT");
+        assert_eq!(cancelled.next("k"), 2);
+        assert_eq!(cancelled.int("SELECT RELEASE_ALL_LOCKS()"), 0);
+    });
+}
+
+#[test]
 fn creators_that_roll_back_again_and_again_do_not_deadlock() {
     on_each(|db| {
         db.clients(8, |client, session| {
