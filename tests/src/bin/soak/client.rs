@@ -42,11 +42,14 @@ impl Client {
             draws: Vec::new(),
             surprise: None,
         };
-        if let Err(Failure { kind, message }) = self.attempt(transaction, &mut entry) {
+        if let Err(failure) = self.attempt(transaction, &mut entry) {
+            let kind = failure.kind;
             if matches!(kind, Kind::Refused | Kind::Deadlock) {
                 entry.outcome = Outcome::RolledBack;
             }
-            entry.surprise = (kind == Kind::Surprise).then_some(message);
+            if kind == Kind::Surprise && !self.site.is_cancel(&failure, &self.link, entry.began) {
+                entry.surprise = Some(failure.message);
+            }
             if kind == Kind::Lost || self.link.ask("ROLLBACK").is_err() {
                 self.reconnect();
             }

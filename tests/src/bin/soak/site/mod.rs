@@ -43,6 +43,11 @@ pub trait Site: Send + Sync {
     /// Cancels the statement of some client, and says whether one was running.
     fn cancel(&self, control: &mut Link) -> Result<bool, Failure>;
 
+    /// Whether a cancel of this connection since `began` accounts for a surprising error.
+    fn is_cancel(&self, _failure: &Failure, _link: &Link, _began: Duration) -> bool {
+        false
+    }
+
     /// `kill -9` of the database, and a new start.
     fn crash(&self);
 

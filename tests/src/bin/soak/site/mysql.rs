@@ -3,12 +3,14 @@
 use super::relay::Relay;
 use super::{Lane, Site, create_table, defined, tables};
 use crate::link::{Failure, Link};
+use crate::log::now;
 use crate::work::{self, Engine, PLAIN, Promise, Series};
 use fastrand::Rng;
 use serialno_tests::command::Serialno;
 use serialno_tests::mysql::{Database, Distribution, Server};
 use serialno_tests::process::Signal;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const SERIES: [Series; 3] = [
@@ -21,6 +23,8 @@ pub struct Mysql {
     db: Database,
     user: String,
     relay: Relay,
+    /// When each session was last picked to be killed, by id.
+    picked: Mutex<HashMap<String, Duration>>,
 }
 
 impl Mysql {
@@ -33,7 +37,12 @@ impl Mysql {
             .for_each(|table| db.connect().run(&create_table(table)));
         db.serialno().apply(&file(0));
         let (user, relay) = (db.user("client", "ALL"), Relay::to(server.port()));
-        Self { db, user, relay }
+        Self {
+            db,
+            user,
+            relay,
+            picked: Mutex::default(),
+        }
     }
 
     pub fn lane(self: &Arc<Self>) -> Lane {
@@ -68,9 +77,19 @@ impl Mysql {
              WHERE user = '{}' AND command = 'Query' ORDER BY RAND() LIMIT 1",
             self.user
         ))?;
-        Ok(busy
-            .iter()
-            .any(|id| control.ask(&format!("KILL {what} {id}")).is_ok()))
+        let Some(id) = busy.first() else {
+            return Ok(false);
+        };
+        let note = |time| {
+            self.picked
+                .lock()
+                .expect("the times")
+                .insert(id.clone(), time)
+        };
+        note(Duration::MAX);
+        let killed = control.ask(&format!("KILL {what} {id}")).is_ok();
+        note(now());
+        Ok(killed)
     }
 }
 
@@ -125,6 +144,16 @@ impl Site for Mysql {
 
     fn cancel(&self, control: &mut Link) -> Result<bool, Failure> {
         self.kill_one(control, "QUERY")
+    }
+
+    // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
+    fn is_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
+        let Link::Mysql(connection) = link else {
+            return false;
+        };
+        let picked = self.picked.lock().expect("the times");
+        let time = picked.get(&connection.connection_id().to_string());
+        failure.message.contains("ERROR 1048") && time >= Some(&began)
     }
 
     fn crash(&self) {
