@@ -50,6 +50,7 @@ lint: ## Check formatting, and run the linters
 	cargo clippy --locked --manifest-path core/fuzz/Cargo.toml -- -D warnings
 	git grep --untracked -lzE '^#!.*\b(ba)?sh$$' -- ':!*.md' | xargs -0 shellcheck
 	scripts/lint-lua
+	$(MAKE) -C examples lint
 
 install: ## Install the extension into the PostgreSQL of PG_CONFIG (DESTDIR=dir: under dir)
 	@scripts/setup build
