@@ -3,10 +3,14 @@
 -- v_queue. It stays null for a caller that must not wait here, since it may hold the row itself.
 CREATE PROCEDURE serialno_queue(p_key ${text}, p_may_hold BOOLEAN, OUT v_queue CHAR(41))
 ${traits}
-BEGIN
+queue: BEGIN
   DECLARE v_missing BOOLEAN DEFAULT NOT p_may_hold;
+  DECLARE v_seconds, v_idle INT;
+  DECLARE v_holder BIGINT UNSIGNED;
   -- Galera has no named locks.
   DECLARE EXIT HANDLER FOR 1235 SET v_queue = NULL;
+  -- MySQL 8 warns that the process list is deprecated. Its successor needs a grant.
+  DECLARE CONTINUE HANDLER FOR 1287 BEGIN END;
 
   -- KILL QUERY runs no handler, so a cancelled call leaves its lock with the connection.
   IF @serialno_queue IS NOT NULL THEN
@@ -20,8 +24,18 @@ BEGIN
       SELECT COUNT(*) = 0 INTO v_missing FROM `sequence` WHERE `key` = p_key;
     END IF;
     -- InnoDB cannot see a deadlock that runs through a named lock, so the wait is short.
-    IF NOT (v_missing AND GET_LOCK(v_queue, LEAST(@@innodb_lock_wait_timeout, 10))) THEN
-      SET v_queue = NULL;
-    END IF;
+    SET v_seconds = IF(v_missing, LEAST(@@innodb_lock_wait_timeout, 10), 0);
+    waiting: WHILE v_seconds > 0 DO
+      -- An idle connection that still has the lock is one whose call was cancelled.
+      SET v_holder = IS_USED_LOCK(v_queue), v_seconds = v_seconds - 1;
+      SELECT COUNT(*) INTO v_idle FROM information_schema.processlist
+      WHERE id = v_holder AND command = 'Sleep';
+      IF v_idle AND IS_USED_LOCK(v_queue) = v_holder THEN
+        LEAVE waiting;
+      ELSEIF GET_LOCK(v_queue, 1) THEN
+        LEAVE queue;
+      END IF;
+    END WHILE;
+    SET v_queue = NULL;
   END IF;
 END

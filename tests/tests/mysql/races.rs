@@ -2,7 +2,8 @@
 
 use crate::{BINARY_LOG, CALLS};
 use serialno_tests::mysql::{Database, Pending, Session, on_each, on_each_private};
-use serialno_tests::{assert_distinct, assert_one_to};
+use serialno_tests::{assert_distinct, assert_one_to, wait_until};
+use std::time::Instant;
 
 fn first_taker_rolls_back(db: &Database, begin: &str, call: &str, waiters: i64) {
     let first = db.connect();
@@ -32,7 +33,7 @@ fn when_a_keys_creator_rolls_back_those_who_wait_get_one_to_n() {
 }
 
 #[test]
-fn a_cancelled_waiter_gives_up_its_named_lock_when_it_tries_again() {
+fn a_cancelled_waiter_holds_nobody_up_and_gives_up_its_lock_when_it_tries_again() {
     on_each(|db| {
         let (creator, cancelled) = (db.connect(), db.connect());
         creator.run("BEGIN; SELECT next_sequence('k')");
@@ -40,7 +41,21 @@ fn a_cancelled_waiter_gives_up_its_named_lock_when_it_tries_again() {
         creator.run(&format!("KILL QUERY {}", cancelled.id()));
         assert!(waiter.finish().result.is_err());
         creator.run("COMMIT");
-        assert_eq!(cancelled.next("k"), 2);
+
+        let (newcomer, began) = (db.connect(), Instant::now());
+        let call = newcomer.start(&format!("{}; SHOW WARNINGS", CALLS[1]));
+        let state = format!(
+            "SELECT state FROM information_schema.processlist WHERE id = {}",
+            newcomer.id()
+        );
+        wait_until("the call to end", || {
+            // Merely trying for the lock shows this state for an instant.
+            assert!(creator.text(&state) != "User lock" || began.elapsed().as_secs() < 5);
+            call.is_finished()
+        });
+        assert_eq!(call.finish().rows(), [["2"]]);
+
+        assert_eq!(cancelled.next("k"), 3);
         assert_eq!(cancelled.int("SELECT RELEASE_ALL_LOCKS()"), 0);
     });
 }
