@@ -25,9 +25,10 @@ test: setup ## Set up and run the tests (ONLY=word: those with it in their name)
 test-all: test ## The same, then the slow tests and every supported server (JOBS="slow pg18": only those)
 	scripts/test-matrix $(JOBS)
 
-bench: setup ## Time each case beside its baseline (ONLY=words: those cases; SMOKE=1: a trial run)
+bench: setup ## Time each case beside its baseline (ONLY=words: those cases; SMOKE=1: a trial run; RECORD=1: update the docs)
 	scripts/cargo-pg build --locked --release
-	cargo run $(CARGO_TESTS) --release --bin bench -- $(if $(SMOKE),--smoke) $(ONLY)
+	cargo run $(CARGO_TESTS) --release --bin bench -- \
+		$(if $(SMOKE),--smoke) $(if $(RECORD),--record) $(if $(ROUNDS),--rounds=$(ROUNDS)) $(ONLY)
 
 soak: setup ## Take numbers under random faults, and check them (DURATION=seconds SEED=n FAULTS=n NUMBERS=n)
 	cargo run $(CARGO_TESTS) --profile $(or $(PROFILE),release) --bin soak -- \

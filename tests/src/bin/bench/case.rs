@@ -1,6 +1,6 @@
 //! Choosing, sizing and measuring cases.
 
-use crate::report::{Row, Samples, Target};
+use crate::report::{Cells, Row, Samples, Target};
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 pub struct Bench {
     words: Vec<String>,
     smoke: bool,
+    rounds: u64,
     rows: RefCell<Vec<Row>>,
 }
 
@@ -18,9 +19,14 @@ pub struct Case<'a> {
 }
 
 impl Bench {
-    pub fn new(words: Vec<String>, smoke: bool) -> Self {
+    pub fn new(words: Vec<String>, smoke: bool, rounds: u64) -> Self {
         let rows = RefCell::default();
-        Self { words, smoke, rows }
+        Self {
+            words,
+            smoke,
+            rounds,
+            rows,
+        }
     }
 
     /// The case of this name, unless the filter leaves it out. Start its servers only after this.
@@ -40,15 +46,15 @@ impl Bench {
 
     /// How long one sample of a steady load lasts.
     pub fn duration(&self) -> Duration {
-        Duration::from_millis(self.size(3000))
+        Duration::from_millis(self.size(2000))
     }
 
-    pub fn into_rows(self) -> Vec<Row> {
-        self.rows.into_inner()
+    pub fn into_rows(self) -> Vec<Cells> {
+        self.rows.borrow().iter().map(Row::cells).collect()
     }
 
     fn rounds(&self) -> u64 {
-        self.size(5)
+        self.size(self.rounds)
     }
 }
 

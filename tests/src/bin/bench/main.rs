@@ -1,14 +1,18 @@
 //! `make bench`: each case beside its baseline, in one run.
 
 mod case;
+mod chart;
 mod command;
 mod concurrent;
 mod documents;
 mod gapless;
 mod mysql;
 mod pg;
+mod record;
 mod redis;
 mod report;
+mod scale;
+mod unusual;
 
 use case::Bench;
 use std::process::ExitCode;
@@ -20,22 +24,33 @@ const AREAS: &[fn(&Bench)] = &[
     documents::run,
     mysql::run,
     command::run,
+    unusual::run,
+    scale::run,
 ];
 
-const USAGE: &str = "Usage: bench [--smoke] [WORD...]
-Runs the cases whose names hold every WORD. --smoke runs each once, too briefly to measure it.";
+const USAGE: &str = "Usage: bench [--smoke | --record] [--rounds=N] [WORD...]
+Runs the cases whose names hold every WORD, five times each unless told otherwise.
+--smoke runs each once, too briefly to measure it. --record updates docs/performance.md.";
 
 fn main() -> ExitCode {
-    let (options, words): (Vec<_>, Vec<_>) = std::env::args()
-        .skip(1)
-        .partition(|argument| argument.starts_with('-'));
-    if options.iter().any(|option| option != "--smoke") {
-        eprintln!("{USAGE}");
-        return ExitCode::FAILURE;
+    let (mut words, mut smoke, mut record, mut rounds) = (Vec::new(), false, false, 5);
+    for argument in std::env::args().skip(1) {
+        match (
+            &*argument,
+            argument.strip_prefix("--rounds=").map(str::parse),
+        ) {
+            ("--smoke", _) if !record => smoke = true,
+            ("--record", _) if !smoke => record = true,
+            (_, Some(Ok(count @ 1..))) => rounds = count,
+            (word, _) if !word.starts_with('-') => words.push(argument),
+            _ => {
+                eprintln!("{USAGE}");
+                return ExitCode::FAILURE;
+            }
+        }
     }
-    let smoke = !options.is_empty();
 
-    let bench = Bench::new(words, smoke);
+    let bench = Bench::new(words, smoke, rounds);
     for area in AREAS {
         area(&bench);
     }
@@ -47,6 +62,14 @@ fn main() -> ExitCode {
     println!("\n{}", report::table(&rows));
     if smoke {
         println!("This was a smoke run: its figures mean nothing.");
+    } else if record {
+        record::record(&rows);
+    } else if let Some(svg) = chart::draw(&rows) {
+        let path = std::env::current_exe()
+            .expect("this program's path")
+            .with_extension("svg");
+        std::fs::write(&path, svg).expect("write the chart");
+        println!("The chart is in {}.", path.display());
     }
     ExitCode::SUCCESS
 }

@@ -14,7 +14,18 @@ pub fn database() -> Database {
 
 /// Transactions a second when `clients` connections repeat a pgbench script.
 pub fn throughput(bench: &Bench, db: &Database, clients: usize, script: &str) -> f64 {
-    let report = load(bench, db, clients, script, &[]);
+    throughput_with(bench, db, clients, script, &[])
+}
+
+/// As [`throughput`], with more options for pgbench.
+pub fn throughput_with(
+    bench: &Bench,
+    db: &Database,
+    clients: usize,
+    script: &str,
+    options: &[&str],
+) -> f64 {
+    let report = load(bench, db, clients, script, options);
     let rate = report.lines().find_map(|line| {
         let rest = line.strip_prefix("tps = ")?;
         rest.split(' ').next()?.parse().ok()

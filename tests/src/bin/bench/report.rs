@@ -11,6 +11,8 @@ const HEADINGS: [&str; 8] = [
     "met",
 ];
 
+pub type Cells = [String; HEADINGS.len()];
+
 #[derive(Clone, Copy)]
 pub enum Target {
     AtLeast(f64),
@@ -48,7 +50,7 @@ impl Samples {
 }
 
 impl Row {
-    pub fn cells(&self) -> [String; HEADINGS.len()] {
+    pub fn cells(&self) -> Cells {
         let ours = self.serialno.median();
         let (judged, suffix, [theirs, baseline, ratio]) = match &self.baseline {
             Some((name, theirs)) => {
@@ -77,9 +79,9 @@ impl Row {
     }
 }
 
-pub fn table(rows: &[Row]) -> String {
+pub fn table(rows: &[Cells]) -> String {
     let mut lines = vec![HEADINGS.map(String::from)];
-    lines.extend(rows.iter().map(Row::cells));
+    lines.extend_from_slice(rows);
     let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| {
         let widths = lines.iter().map(|cells| cells[column].chars().count());
         widths.max().unwrap_or_default()
