@@ -61,51 +61,74 @@ pub fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
         else {
             return Ok(Outcome::GoToRow);
         };
+        match waiter.go_on(key, &series, n, taken) {
+            Ok(Some(outcome)) => return Ok(outcome),
+            Ok(None) => {}
+            // Redis may have been taken away together with the mode that needed it.
+            Err(error) if error.kind == ErrorKind::Unavailable && has_changed_mode(&series)? => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// This reads the table, as a change is visible there a moment before the cache hears of it.
+fn has_changed_mode(series: &Definition) -> Result<bool> {
+    Ok(series::stored(&series.name)?.is_some_and(|newest| newest.mode != series.mode))
+}
+
+impl Waiter {
+    /// Looks at the stock and takes one step. None if the call is not over.
+    fn go_on(
+        &mut self,
+        key: Key,
+        series: &Definition,
+        n: u64,
+        taken: u64,
+    ) -> Result<Option<Outcome>> {
         let memory = Memory::get()?;
         let slot = memory.slot(key);
         let (seen, now) = (slot.seen(), memory::now());
         let (step, start) =
-            match memory.with_or_create(slot, &series, |entry| waiter.look(entry, taken, now)) {
+            match memory.with_or_create(slot, series, |entry| self.look(entry, taken, now)) {
                 Sight::Short { step, start } => (step, start),
                 Sight::Served { run, ask } => {
                     if ask {
                         queue::ask(key);
                     }
-                    return Ok(Outcome::Served(run));
+                    return Ok(Some(Outcome::Served(run)));
                 }
             };
         match (step, start) {
             (Step::Reserve(_), Start::Refused) => {
                 slot.remove();
-                return Ok(Outcome::GoToRow);
+                return Ok(Some(Outcome::GoToRow));
             }
-            (Step::Reserve(_), Start::Wanted) => waiter.read_sources(slot, key, &series)?,
-            (Step::Reserve(_), _) if !waiter.ask_worker(key, &series, now)? => {
-                return Ok(Outcome::GoToRow);
+            (Step::Reserve(_), Start::Wanted) => self.read_sources(slot, key, series)?,
+            (Step::Reserve(_), _) if !self.ask_worker(key, series, now)? => {
+                return Ok(Some(Outcome::GoToRow));
             }
             (Step::Reserve(_) | Step::Wait, _) => {
                 let pause = now
-                    .saturating_sub(waiter.progress)
+                    .saturating_sub(self.progress)
                     .clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
                 slot.wait(seen, Duration::from_micros(pause));
             }
             (Step::Send(request), _) => {
-                let generation = waiter.generation;
-                fetch::send(key, &series, request, &mut waiter.caller, |answer| {
+                let generation = self.generation;
+                fetch::send(key, series, request, &mut self.caller, |answer| {
                     slot.publish(generation, |entry| {
                         entry.stock.answered(request, answer, memory::now())
                     });
                 })?;
-                waiter.progress = memory::now();
+                self.progress = memory::now();
             }
-            (Step::RedisDown, _) => fetch::share_failure(key, &series, &mut waiter.caller)?,
+            (Step::RedisDown, _) => fetch::share_failure(key, series, &mut self.caller)?,
             (Step::UsedUp(left), _) => return Err(exhausted(key, n, left)),
             (Step::Ready, _) => unreachable!("a ready stock serves its caller"),
         }
+        Ok(None)
     }
-}
 
-impl Waiter {
     fn look(&mut self, entry: &mut Entry, taken: u64, now: Micros) -> Sight {
         if std::mem::replace(&mut self.generation, entry.generation) != entry.generation {
             self.caller.start_over();
@@ -152,11 +175,12 @@ impl Waiter {
                  for a synchronous standby that is away, and for errors in the server's log.",
             ));
         }
-        if !std::mem::replace(&mut self.cleared, true) {
+        if !self.cleared {
             fetch::require_server(series)?;
             if is_in_workers_way(key)? {
                 return Ok(false);
             }
+            self.cleared = true;
         }
         Ok(queue::ask(key))
     }
