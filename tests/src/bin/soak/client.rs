@@ -44,7 +44,7 @@ impl Client {
         };
         if let Err(failure) = self.attempt(transaction, &mut entry) {
             let kind = failure.kind;
-            if matches!(kind, Kind::Refused | Kind::Deadlock) {
+            if matches!(kind, Kind::Refused | Kind::Conflict) {
                 entry.outcome = Outcome::RolledBack;
             }
             if kind == Kind::Surprise && !self.site.is_cancel(&failure, &self.link, entry.began) {

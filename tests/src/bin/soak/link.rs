@@ -24,8 +24,8 @@ pub struct Failure {
 pub enum Kind {
     /// The statement had no effect, and a savepoint can save its transaction.
     Refused,
-    /// The transaction is rolled back.
-    Deadlock,
+    /// The transaction is rolled back, for the sake of another.
+    Conflict,
     /// MySQL's cancel, which can also arrive after a procedure or a statement has committed.
     Interrupted,
     /// The connection is gone.
@@ -91,7 +91,9 @@ impl From<postgres::Error> for Failure {
             _ if error.parsed_severity() != Some(Severity::Error) => Kind::Lost,
             // A cancel, Redis or the worker out of reach, a full disk.
             "57014" | "58000" | "53100" => Kind::Refused,
-            "40P01" => Kind::Deadlock,
+            "40P01" => Kind::Conflict,
+            // Reading a source counts under SERIALIZABLE. A conflict over a counter's row is no such thing.
+            "40001" if error.message().contains("read/write dependencies") => Kind::Conflict,
             _ => Kind::Surprise,
         };
         let message = format!("{code}: {}", error.message());
@@ -103,7 +105,7 @@ impl From<mysql::Error> for Failure {
     fn from(error: mysql::Error) -> Self {
         let kind = match &error {
             mysql::Error::MySqlError(error) => match error.code {
-                1213 => Kind::Deadlock,
+                1213 => Kind::Conflict,
                 1317 => Kind::Interrupted,
                 // The server is stopping, or has ended the session.
                 1053 | 1927 | 3169 => Kind::Lost,
