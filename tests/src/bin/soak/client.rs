@@ -47,7 +47,8 @@ impl Client {
             if matches!(kind, Kind::Refused | Kind::Conflict) {
                 entry.outcome = Outcome::RolledBack;
             }
-            if kind == Kind::Surprise && !self.site.is_cancel(&failure, &self.link, entry.began) {
+            if kind == Kind::Surprise && !self.site.blames_cancel(&failure, &self.link, entry.began)
+            {
                 entry.surprise = Some(failure.message);
             }
             if kind == Kind::Lost || self.link.ask("ROLLBACK").is_err() {

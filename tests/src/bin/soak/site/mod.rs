@@ -43,8 +43,8 @@ pub trait Site: Send + Sync {
     /// Cancels the statement of some client, and says whether one was running.
     fn cancel(&self, control: &mut Link) -> Result<bool, Failure>;
 
-    /// Whether a cancel of this connection since `began` accounts for a surprising error.
-    fn is_cancel(&self, _failure: &Failure, _link: &Link, _began: Duration) -> bool {
+    /// Whether a cancel accounts for a surprising error, in a transaction that started at `began`.
+    fn blames_cancel(&self, _failure: &Failure, _link: &Link, _began: Duration) -> bool {
         false
     }
 

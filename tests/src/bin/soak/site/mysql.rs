@@ -146,8 +146,15 @@ impl Site for Mysql {
         self.kill_one(control, "QUERY")
     }
 
-    // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
-    fn is_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
+    fn blames_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
+        // MariaDB keeps a trigger as broken if a cancel interrupts its loading, until a flush.
+        if self.db.is_mariadb() && failure.message.contains("has an error in its body") {
+            let _ = self
+                .control()
+                .and_then(|mut control| control.ask("FLUSH TABLES"));
+            return true;
+        }
+        // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
         let Link::Mysql(connection) = link else {
             return false;
         };
