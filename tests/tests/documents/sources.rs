@@ -52,7 +52,7 @@ fn text_is_compared_as_a_number_and_other_text_is_ignored() {
 fn no_collation_hides_a_row() {
     let a = pg::database().connect();
     let mut collations = vec!["C"];
-    if a.bool("SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')") {
+    if a.bool("SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'en-x-icu')") {
         for (name, locale) in [
             ("english", "en"),
             ("by_value", "en-u-kn"),

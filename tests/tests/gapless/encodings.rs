@@ -75,7 +75,7 @@ fn bytes_that_are_no_text_are_refused_and_never_merged() {
 fn a_linguistic_collation_changes_no_key_and_no_series() {
     let (server, has_icu) = (
         Server::shared(),
-        "SELECT bool_or(collprovider = 'i') FROM pg_collation",
+        "SELECT bool_or(collname = 'en-x-icu') FROM pg_collation",
     );
     if server.version() < 15 || !server.connect().bool(has_icu) {
         eprintln!("skipped: a database here cannot have an ICU collation");
