@@ -126,7 +126,11 @@ fn calls_go_on_and_repeat_nothing_while_the_library_is_replaced() {
 
     install_deb(tree);
     let new = keys.map(load);
-    old.iter().chain(&new).for_each(Load::goes_on);
+    for _ in 0..5 {
+        old.iter().chain(&new).for_each(Load::goes_on);
+        // Each build knows only of its own numbers when it sets the key again.
+        shop.redis.run("FLUSHALL");
+    }
     for (old, new) in old.into_iter().zip(new) {
         assert_distinct([old.finish(), new.finish()].concat());
     }

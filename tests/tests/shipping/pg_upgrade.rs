@@ -3,7 +3,8 @@
 use crate::turn_to_build;
 use serialno_tests::conda_environment;
 use serialno_tests::pg::{Server, Shop, Tree};
-use serialno_tests::process::run;
+use serialno_tests::process::{output_with_input, run, tail};
+use std::fs;
 
 /// This major version of PostgreSQL, with the extension built for it.
 fn postgresql(major: i64) -> &'static Tree {
@@ -26,6 +27,11 @@ fn everything_goes_on_after_pg_upgrade_from_15_to_18() {
     let owner = shop.db.connect_as(&shop.owner);
     owner.run(&format!("SELECT serialno.grant_usage('{user}')"));
     let before = Shop::contents(&owner);
+    // 15.20 gives columns an option that 18.6 refuses, with or without serialno. The two servers come
+    // from different sources, so the old one can be the later release.
+    shop.db
+        .connect()
+        .run("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions[1] LIKE 'pg_attver=%'");
     shop.db.server().stop();
 
     let server = Server::launch(new, &[], |data| {
@@ -34,14 +40,25 @@ fn everything_goes_on_after_pg_upgrade_from_15_to_18() {
             .args(["--username=postgres", "--auth=trust", "--no-sync"])
             .args(["--encoding=UTF8", "--locale=C", "--no-data-checksums"])
             .arg(data));
-        run(new
-            .command("pg_upgrade")
+        let mut upgrade = new.command("pg_upgrade");
+        upgrade
             .current_dir(data.parent().expect("the server's directory"))
             .args(["--username=postgres", "--no-sync"])
             .env("PGBINOLD", old.bindir())
             .env("PGBINNEW", new.bindir())
             .env("PGDATAOLD", shop.db.server().data_directory())
-            .env("PGDATANEW", data));
+            .env("PGDATANEW", data);
+        let output = output_with_input(&mut upgrade, "");
+        let report = String::from_utf8_lossy(&output.stdout);
+        // The report only names the file that has the cause.
+        let log = report
+            .split('"')
+            .find_map(|path| fs::read_to_string(path).ok());
+        assert!(
+            output.status.success(),
+            "{report}{}",
+            tail(&log.unwrap_or_default(), 30)
+        );
     });
     assert_eq!(server.version(), 18);
     let db = shop.db.on(&server);
@@ -55,6 +72,9 @@ fn everything_goes_on_after_pg_upgrade_from_15_to_18() {
     // The upgrade must also keep the list of tables whose rows belong in a dump.
     let copy = server.empty_database(&format!("OWNER {}", shop.owner));
     copy.psql(&shop.owner, &db.dump(&shop.owner, &[]));
-    assert_eq!(Shop::contents(&copy.connect()), before);
+    assert_eq!(
+        Shop::contents(&copy.connect()),
+        Shop::contents(&db.connect())
+    );
     shop.assert_goes_on(&db);
 }
