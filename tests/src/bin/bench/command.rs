@@ -1,10 +1,10 @@
 //! `list`, `check` and `copy` on a million counters.
 
 use crate::case::{Bench, per_second};
-use crate::pg;
 use crate::report::Target;
 use serialno_tests::command::binary;
 use serialno_tests::mysql::{Distribution, Server};
+use serialno_tests::pg;
 use serialno_tests::process::output_with_input;
 use std::cell::LazyCell;
 use std::process::{Command, Stdio};
@@ -101,8 +101,8 @@ fn pipe(mut from: Command, mut to: Command) {
 }
 
 fn postgres() -> Pair {
-    let from = pg::database();
-    let to = from.server().database();
+    let server = pg::Server::start_from(pg::Tree::release(), &[]);
+    let (from, to) = (server.database(), server.database());
     let (source, target) = (from.connect(), to.connect());
     Pair {
         urls: [from.url(), to.url()],
