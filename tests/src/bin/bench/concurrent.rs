@@ -27,8 +27,10 @@ pub fn run(bench: &Bench) {
         12.0,
     );
     one_statement(bench);
-    slowest_calls(bench, "1 client", 1);
-    slowest_calls(bench, "16 clients", 16);
+    slowest_calls(bench, "1 client", 1, NEXTVAL);
+    slowest_calls(bench, "16 clients", 16, NEXTVAL);
+    // Clients that never wait are scheduled less evenly, whatever they run.
+    slowest_calls(bench, "16 clients", 16, ("SELECT 1", "1"));
     shared_memory(bench);
 }
 
@@ -69,14 +71,14 @@ fn one_statement(bench: &Bench) {
     case.compare("calls/s", Target::AtLeast(2.0), ours, NEXTVAL.0, theirs);
 }
 
-fn slowest_calls(bench: &Bench, name: &str, clients: usize) {
+fn slowest_calls(bench: &Bench, name: &str, clients: usize, (baseline, call): Baseline) {
     let Some(case) = bench.case(&format!("concurrent: slowest 0.1% of calls, {name}")) else {
         return;
     };
     let db = database();
     let time = |call| slowest(bench, &db, clients, &format!("SELECT {call}"));
-    let (ours, theirs) = (|| time(OURS), || time(NEXTVAL.1));
-    case.compare("ms", Target::None, ours, NEXTVAL.0, theirs);
+    let (ours, theirs) = (|| time(OURS), || time(call));
+    case.compare("ms", Target::None, ours, baseline, theirs);
 }
 
 fn shared_memory(bench: &Bench) {

@@ -7,7 +7,11 @@ use std::{fs, thread};
 
 /// A database with the release build and the `upsert` baseline, on a new server with default settings.
 pub fn database() -> Database {
-    let db = Server::start_from(Tree::release(), &[]).database();
+    database_with(&[])
+}
+
+pub fn database_with(settings: &[&str]) -> Database {
+    let db = Server::start_from(Tree::release(), settings).database();
     db.connect().run(UPSERT);
     db
 }

@@ -1,7 +1,7 @@
 //! Traffic unlike the usual benchmark's: odd keys, many keys, many clients, careless clients.
 
 use crate::case::{Bench, per_second};
-use crate::pg::{database, throughput, throughput_with};
+use crate::pg::{database, database_with, throughput, throughput_with};
 use crate::report::Target;
 use serialno_tests::pg::Database;
 use serialno_tests::redis::{Redis, use_redis};
@@ -72,7 +72,7 @@ fn compare(bench: &Bench, traffic: &Traffic, mode: &str) {
     let Some(case) = bench.case(&format!("unusual: {}, {mode}", traffic.name)) else {
         return;
     };
-    let (db, redis) = (database(), Redis::start());
+    let (db, redis) = (database_with(&["max_connections = 300"]), Redis::start());
     db.connect().run(&use_redis(redis.url(), ""));
     let keys = fill(bench, &db, traffic, mode);
     let rate = |function| {
