@@ -24,9 +24,12 @@ pub fn send(
     caller: &mut Caller,
     record: impl FnOnce(Answer),
 ) -> Result<()> {
-    let drawn = redis::server(&series.name)
+    // Hearing that Redis is behind serves only to read the sources, so without any it is raised at once.
+    let raise = sources::has_sources(series).map(|has_sources| request.raise || !has_sources);
+    let drawn = raise
+        .and_then(|raise| Ok((redis::server(&series.name)?, Request { raise, ..request })))
         .map_err(Failure::Refused)
-        .and_then(|server| server.draw(key, request));
+        .and_then(|(server, request)| server.draw(key, request));
     record(match drawn {
         Ok(reply) => Answer::Reply(reply),
         Err(Failure::Down(_)) => Answer::Down,
