@@ -81,6 +81,11 @@ impl Caller {
         }
     }
 
+    /// The number of the request to Redis that it waits for, or 0.
+    pub fn round(&self) -> u32 {
+        self.counted_in.unwrap_or(0)
+    }
+
     /// Forgets its place in a stock that has been replaced.
     pub fn start_over(&mut self) {
         (self.counted_in, self.recovery) = (None, None);

@@ -214,9 +214,14 @@ impl Slot {
     }
 
     /// Runs `change` on the entry if it is still the same one, and wakes its waiting callers.
-    pub fn publish(self, generation: u64, change: impl FnOnce(&mut Entry)) {
+    ///
+    /// With a `round`, those who wait for a later request to Redis sleep on, but for one to send it.
+    pub fn publish(self, generation: u64, round: Option<u32>, change: impl FnOnce(&mut Entry)) {
         self.with(|entry| (entry.generation == generation).then(|| change(entry)));
-        self.set.announce();
+        match round {
+            Some(round) => self.set.announce_round(round),
+            None => self.set.announce(),
+        }
     }
 
     pub fn remove(self) {
@@ -229,8 +234,8 @@ impl Slot {
         self.set.seen()
     }
 
-    pub fn wait(self, seen: Seen, limit: Duration) {
-        self.set.wait(seen, limit);
+    pub fn wait(self, seen: Seen, round: u32, limit: Duration) {
+        self.set.wait(seen, round, limit);
     }
 }
 

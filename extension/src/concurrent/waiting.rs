@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serialno_core::{
-    Caller, Definition, Error, ErrorKind, Key, Micros, Mode, Result, Run, Step, exhausted,
+    Answer, Caller, Definition, Error, ErrorKind, Key, Micros, Mode, Reply, Result, Run, Step,
+    exhausted,
 };
 
 use super::memory::{self, Entry, Memory, Slot, Start};
@@ -111,12 +112,15 @@ impl Waiter {
                 let pause = now
                     .saturating_sub(self.progress)
                     .clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
-                slot.wait(seen, Duration::from_micros(pause));
+                slot.wait(seen, self.caller.round(), Duration::from_micros(pause));
             }
             (Step::Send(request), _) => {
-                let generation = self.generation;
+                let (generation, round) = (self.generation, self.caller.round());
                 fetch::send(key, series, request, &mut self.caller, |answer| {
-                    slot.publish(generation, |entry| {
+                    // A failure, or a pool of numbers, concerns every caller.
+                    let exact =
+                        series.prefetch == 1 && matches!(answer, Answer::Reply(Reply::Value(_)));
+                    slot.publish(generation, exact.then_some(round), |entry| {
                         entry.stock.answered(request, answer, memory::now())
                     });
                 })?;
@@ -153,7 +157,7 @@ impl Waiter {
     fn read_sources(&mut self, slot: Slot, key: Key, series: &Definition) -> Result<()> {
         let highest = sources::highest(series, key)?;
         let read_at = memory::now();
-        slot.publish(self.generation, |entry| {
+        slot.publish(self.generation, None, |entry| {
             if entry.start == Start::Wanted {
                 entry.start = Start::Above { highest, read_at };
             }

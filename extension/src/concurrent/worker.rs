@@ -82,7 +82,7 @@ fn serve(keys: &[String]) -> Result<()> {
         content,
     } in deliveries
     {
-        slot.publish(generation, |entry| match content {
+        slot.publish(generation, None, |entry| match content {
             Content::Numbers(reservation) => {
                 entry.stock.refill(&reservation);
                 (entry.asked, entry.start) = (false, Start::Unknown);

@@ -25,7 +25,7 @@ unsafe extern "C-unwind" {
 /// `T` is `Copy`, so it owns no private memory. It must not hold a reference either.
 pub struct Shared<T: Copy> {
     lock: UnsafeCell<LWLock>,
-    changed: UnsafeCell<pg_sys::ConditionVariable>,
+    rooms: [UnsafeCell<pg_sys::ConditionVariable>; 2],
     changes: AtomicU64,
     value: UnsafeCell<T>,
 }
@@ -74,20 +74,34 @@ impl<T: Copy> Shared<T> {
         Seen(self.changes.load(Ordering::SeqCst))
     }
 
+    /// Wakes all who wait.
     pub fn announce(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
-        // SAFETY: the variable is initialised.
-        unsafe { pg_sys::ConditionVariableBroadcast(self.changed.get()) }
+        for room in &self.rooms {
+            // SAFETY: the variable is initialised.
+            unsafe { pg_sys::ConditionVariableBroadcast(room.get()) }
+        }
+    }
+
+    /// Wakes all who wait for `round`, and one of those who wait for the next.
+    pub fn announce_round(&self, round: u32) {
+        self.changes.fetch_add(1, Ordering::SeqCst);
+        // SAFETY: the variables are initialised.
+        unsafe {
+            pg_sys::ConditionVariableBroadcast(self.room(round));
+            pg_sys::ConditionVariableSignal(self.room(round ^ 1));
+        }
     }
 
     /// Sleeps until a change after `seen` is announced, or for `limit`. It can be cancelled.
-    pub fn wait(&self, seen: Seen, limit: Duration) {
+    pub fn wait(&self, seen: Seen, round: u32, limit: Duration) {
+        let room = self.room(round);
         // SAFETY: the variable is initialised. An abort cancels the sleep by itself.
         unsafe {
-            pg_sys::ConditionVariablePrepareToSleep(self.changed.get());
+            pg_sys::ConditionVariablePrepareToSleep(room);
             if self.seen().0 == seen.0 {
                 pg_sys::ConditionVariableTimedSleep(
-                    self.changed.get(),
+                    room,
                     limit.as_millis() as _,
                     pg_sys::PG_WAIT_EXTENSION,
                 );
@@ -96,13 +110,19 @@ impl<T: Copy> Shared<T> {
         }
     }
 
+    fn room(&self, round: u32) -> *mut pg_sys::ConditionVariable {
+        self.rooms[round as usize % 2].get()
+    }
+
     /// # Safety
     /// `place` is in shared memory that no other process has attached yet.
     unsafe fn initialise(place: *mut Self, tranche: i32, value: T) {
         // SAFETY: every field is written before any is read.
         unsafe {
             pg_sys::LWLockInitialize(UnsafeCell::raw_get(&raw const (*place).lock), tranche);
-            pg_sys::ConditionVariableInit(UnsafeCell::raw_get(&raw const (*place).changed));
+            for room in 0..2 {
+                pg_sys::ConditionVariableInit(UnsafeCell::raw_get(&raw const (*place).rooms[room]));
+            }
             (&raw mut (*place).changes).write(AtomicU64::new(0));
             UnsafeCell::raw_get(&raw const (*place).value).write(value);
         }
