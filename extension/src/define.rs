@@ -1,12 +1,10 @@
 //! Creating, changing and dropping series.
 
-use serialno_core::{Change, Counter, Definition, Error, Result};
+use serialno_core::{Change, Definition, Error, Result};
 
 use crate::counter::require_writable;
 use crate::documents::sources;
-use crate::pg::counters::counter_in;
 use crate::pg::datum::{Row, Text};
-use crate::pg::table::Keys;
 use crate::pg::{catalog, report, spi};
 use crate::{admin, concurrent, locks, series};
 
@@ -40,7 +38,7 @@ pub fn define(name: &str, mut change: Change) -> Result<()> {
     let old = old.as_deref();
     let new = old.unwrap_or(&blank).changed(&change)?;
     let mut counters = 0;
-    let new = with_counters(name, |all| {
+    let new = series::with_counters(name, |all| {
         new.replacing(old, all.inspect(|_| counters += 1))
     })??;
     store(&new)?;
@@ -65,7 +63,7 @@ pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
     locks::own_series(name)?;
     if cascade {
         admin::forget_series(name)?;
-    } else if let Some((key, _)) = with_counters(name, |all| all.next())? {
+    } else if let Some(key) = series::first_key(name)? {
         return Err(Error::invalid(
             format!("series \"{name}\" still has counters, such as \"{key}\""),
             "Pass cascade => true to drop them too. Their numbers can then be issued again.",
@@ -108,24 +106,9 @@ fn store(series: &Definition) -> Result<()> {
 }
 
 fn all_counters_step_by(name: &str, step: i64) -> Result<bool> {
-    with_counters(name, |all| {
+    series::with_counters(name, |all| {
         all.map(|(_, counter)| counter.step).all(|own| own == step)
     })
-}
-
-fn with_counters<T>(
-    name: &str,
-    read: impl FnOnce(&mut dyn Iterator<Item = (String, Counter)>) -> T,
-) -> Result<T> {
-    let table = series::counters_table()?;
-    let (from, below) = series::key_range(name);
-    let owned = |row: Row| (row.get(1), counter_in(row));
-    let ranges = [Keys::One(name), Keys::Between(&from, &below)];
-    Ok(read(
-        &mut ranges
-            .into_iter()
-            .flat_map(|keys| table.newest(keys, owned)),
-    ))
 }
 
 /// The zone's name as PostgreSQL lists it. It would also take `UTC+9`, as nine hours behind UTC.

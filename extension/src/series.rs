@@ -122,6 +122,27 @@ pub fn each_counter(
     scan(Keys::One(name)).and_then(|()| scan(Keys::Between(&from, &below)))
 }
 
+/// As [`each_counter`] for one series, where the reader pulls the counters and may stop early.
+pub fn with_counters<T>(
+    name: &str,
+    read: impl FnOnce(&mut dyn Iterator<Item = (String, Counter)>) -> T,
+) -> Result<T> {
+    let table = counters_table()?;
+    let (from, below) = key_range(name);
+    let owned = |row: Row| (row.get(1), counter_in(row));
+    let ranges = [Keys::One(name), Keys::Between(&from, &below)];
+    Ok(read(
+        &mut ranges
+            .into_iter()
+            .flat_map(|keys| table.newest(keys, owned)),
+    ))
+}
+
+/// The lowest key among the counters of the series `name`.
+pub fn first_key(name: &str) -> Result<Option<String>> {
+    with_counters(name, |all| all.next().map(|(key, _)| key))
+}
+
 /// The bounds of the keys that start with `name:`.
 pub fn key_range(name: &str) -> (String, String) {
     (format!("{name}:"), format!("{name};"))

@@ -102,11 +102,7 @@ pub(super) fn register(source: &Source) -> Result<()> {
 
 /// A counter that does not exist yet will read the sources itself.
 fn catch_up_existing(series: &Definition) -> Result<()> {
-    let mut has_counters = false;
-    series::each_counter(Some(&series.name), |_, _| {
-        has_counters = true;
-        Ok(())
-    })?;
+    let has_counters = series::first_key(&series.name)?.is_some();
     catch_up(series, &Filter::constant(has_counters), false).map(drop)
 }
 
