@@ -24,12 +24,7 @@ pub fn send(
     caller: &mut Caller,
     record: impl FnOnce(Answer),
 ) -> Result<()> {
-    // Hearing that Redis is behind serves only to read the sources, so without any it is raised at once.
-    let raise = sources::has_sources(series).map(|has_sources| request.raise || !has_sources);
-    let drawn = raise
-        .and_then(|raise| Ok((redis::server(&series.name)?, Request { raise, ..request })))
-        .map_err(Failure::Refused)
-        .and_then(|(server, request)| server.draw(key, request));
+    let drawn = draw(key, series, request);
     record(match drawn {
         Ok(reply) => Answer::Reply(reply),
         Err(Failure::Down(_)) => Answer::Down,
@@ -43,6 +38,17 @@ pub fn send(
         Err(Failure::Interrupted) => backend::check_for_interrupts(),
     }
     Ok(())
+}
+
+fn draw(
+    key: Key,
+    series: &Definition,
+    mut request: Request,
+) -> std::result::Result<Reply, Failure> {
+    // Hearing that Redis is behind serves only to read the sources, so without any it is raised at once.
+    request.raise |= !sources::has_sources(series).map_err(Failure::Refused)?;
+    let server = redis::server(&series.name).map_err(Failure::Refused)?;
+    server.draw(key, request)
 }
 
 /// Follows the failure of another caller's request, which this one waited for.
