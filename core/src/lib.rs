@@ -5,11 +5,13 @@
 mod audit;
 mod date;
 mod definition;
+mod edition;
 mod error;
 mod format;
 mod key;
 mod mode;
 mod period;
+pub mod plan;
 mod rule;
 mod source;
 mod stock;
@@ -17,11 +19,13 @@ mod stock;
 pub use audit::{Audit, Finding, Problem};
 pub use date::{At, Date};
 pub use definition::{Change, Definition, clean_scope, same_scope};
+pub use edition::Edition;
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Field, Format, Parsed, Part, Printer, Stamp};
 pub use key::Key;
 pub use mode::Mode;
 pub use period::{Period, Reset};
+pub use plan::{OwnNumbers, Source};
 pub use rule::{Count, Counter, Rule, Run, exhausted};
 pub use source::{Locator, Search, Value};
 pub use stock::{

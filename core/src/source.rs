@@ -76,7 +76,7 @@ impl Definition {
         ))
     }
 
-    fn needs_date_column(&self, format: &Format) -> bool {
+    pub(crate) fn needs_date_column(&self, format: &Format) -> bool {
         self.reset != Reset::Never && format.fields().next().is_none()
     }
 

@@ -4,6 +4,7 @@ mod audit;
 mod cases;
 mod dates;
 mod definitions;
+mod plans;
 mod properties;
 mod sources;
 

@@ -1,0 +1,20 @@
+//! The policy of defining series, attaching columns and moving counters.
+//!
+//! Each planner is given what a database holds, and returns a refusal or what to write. An edition
+//! only reads the inputs, under the locks that keep them true, and carries the plan out.
+
+mod attach;
+mod catch_up;
+mod define;
+mod keys;
+mod repair;
+mod source;
+mod table;
+
+pub use attach::{Notice, Sharer, check_attachment, check_source, fill_order, zero_is_blank};
+pub use catch_up::{Highest, Occasion, catch_up};
+pub use define::{Redefinition, change_between, check_drop, define, rereads_sources};
+pub use keys::{KeyRange, Listing, rule_of};
+pub use repair::{Void, check_rewind, no_sources, rewind};
+pub use source::{OwnNumbers, Source};
+pub use table::{Column, ColumnDefault, ColumnKind, Table, TableKind};
