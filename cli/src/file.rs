@@ -192,6 +192,7 @@ impl SeriesEntry {
             time_zone: self.time_zone.clone(),
             year_starts: self.year_starts,
             prefetch: self.prefetch,
+            ..Change::default()
         })?)
     }
 }

@@ -69,6 +69,7 @@ sql_functions! {
     ) -> () {
         let change = Change {
             mode, start, step, max, cycle, format, reset, time_zone, year_starts, prefetch,
+            ..Change::default()
         };
         define::define(&name, change)
     }

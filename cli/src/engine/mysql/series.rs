@@ -164,7 +164,7 @@ fn template(part: &Part) -> String {
     let token = match part {
         Part::Text(text) => return text.replace('%', "%%").replace('~', "~t"),
         Part::Number { .. } => "~n",
-        Part::Scope => "~s",
+        Part::Scope { .. } => "~s",
         Part::Luhn => "~l",
         Part::Date(Field::Year) => "%Y",
         Part::Date(Field::Year2) => "%y",
@@ -175,6 +175,7 @@ fn template(part: &Part) -> String {
         Part::Date(Field::FiscalYear2) => "~f",
         Part::Date(Field::FiscalEnd) => "~E",
         Part::Date(Field::FiscalEnd2) => "~e",
+        _ => unimplemented!("a template for {part:?}"),
     };
     token.to_owned()
 }

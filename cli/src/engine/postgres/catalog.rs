@@ -47,6 +47,7 @@ fn definition(row: &PgRow) -> Result<Definition> {
         time_zone: row.try_get("time_zone")?,
         year_starts: Some(row.try_get::<i32, _>("year_starts")?.into()),
         prefetch: Some(row.try_get::<i32, _>("prefetch")?.into()),
+        ..Change::default()
     })?;
     for format in row.try_get::<Vec<String>, _>("past_formats")? {
         series.past_formats.push(Format::new(&format)?);
