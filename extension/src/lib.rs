@@ -1,19 +1,13 @@
 //! The serialno extension for PostgreSQL.
 //!
-//! `functions` is the SQL surface, `counter::take` the one way to get numbers, and `pg` all that
-//! touches PostgreSQL's internals.
+//! Each folder is a floor that uses only those below it. From the top: `entry`, `manage`, `take`,
+//! `modes`, `store` and `pg`.
 
-mod admin;
-mod concurrent;
-mod counter;
-mod define;
-mod documents;
-mod functions;
-mod gapless;
-mod locks;
+mod entry;
+mod manage;
+mod modes;
 mod pg;
-mod redis;
-mod row;
-mod series;
+mod store;
+mod take;
 
 pgrx::pg_module_magic!();

@@ -49,7 +49,7 @@ fn find() -> Option<Catalog> {
     }
 }
 
-/// Changes whenever definitions may have. Anything cached under an older version is stale.
+/// Changes whenever definitions may have. Anything read under an older version is stale.
 #[inline]
 pub fn version() -> u64 {
     VERSION.get()
@@ -65,7 +65,7 @@ pub fn announce_change() -> Result<()> {
 }
 
 /// Takes in what other transactions have announced.
-pub fn catch_up() {
+pub fn refresh() {
     // SAFETY: allowed wherever a lock may be taken.
     unsafe { pg_sys::AcceptInvalidationMessages() }
 }

@@ -9,7 +9,6 @@ use serialno_core::Result;
 
 use super::backend;
 use super::report::entry_point;
-use crate::concurrent::worker;
 
 /// Its value in `enum TimeoutId`.
 const LOCK_TIMEOUT: c_int = 2;
@@ -88,14 +87,30 @@ impl Latch {
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn serialno_worker(argument: Datum) {
+/// Makes the function given what a worker runs, with the build and the database of its [`launch`].
+macro_rules! worker_main {
+    ($main:path) => {
+        #[allow(unsafe_code)]
+        const _: () = {
+            #[unsafe(no_mangle)]
+            unsafe extern "C-unwind" fn serialno_worker(argument: pgrx::pg_sys::Datum) {
+                // SAFETY: PostgreSQL calls this, and the frame has nothing to drop.
+                unsafe { $crate::pg::worker::run(argument, $main) }
+            }
+        };
+    };
+}
+pub(crate) use worker_main;
+
+/// # Safety
+/// Only for [`worker_main!`].
+pub unsafe fn run(argument: Datum, main: fn(u32, Oid) -> Result<()>) {
     let (build, database) = (
         (argument.value() >> 32) as u32,
         Oid::from(argument.value() as u32),
     );
     // SAFETY: PostgreSQL calls this as a worker's main function, and the frame has nothing to drop.
-    unsafe { entry_point(|| worker::main(build, database)) }
+    unsafe { entry_point(|| main(build, database)) }
 }
 
 pub fn connect(database: Oid) {

@@ -1,0 +1,58 @@
+//! What happens as statements, subtransactions and transactions begin and end, and the worker's start.
+
+use serialno_core::Result;
+
+use crate::modes::concurrent::worker;
+use crate::pg::backend::{SubTransactionId, TOP_LEVEL};
+use crate::pg::hooks::{Events, on_load};
+use crate::pg::worker::worker_main;
+use crate::store::{flush, held, locks};
+
+on_load!(Hooks);
+worker_main!(worker::main);
+
+struct Hooks;
+
+impl Events for Hooks {
+    fn loaded() {
+        flush::define_setting();
+    }
+
+    #[inline]
+    fn statement_starts() -> Result<()> {
+        held::settle()
+    }
+
+    fn subtransaction_started() {
+        held::subtransaction_started();
+    }
+
+    fn subtransaction_committed(parent: SubTransactionId) {
+        held::subtransaction_committed(parent);
+    }
+
+    fn subtransaction_aborted(id: SubTransactionId) {
+        held::subtransaction_aborted(id);
+        locks::released_from(id);
+    }
+
+    fn before_prepare() -> Result<()> {
+        held::settle()
+    }
+
+    fn before_commit() -> Result<()> {
+        held::settle()?;
+        flush::before_commit();
+        Ok(())
+    }
+
+    fn transaction_ended(committed: bool) {
+        flush::transaction_ended(committed);
+        held::transaction_ended();
+        locks::released_from(TOP_LEVEL);
+    }
+
+    fn locks_released() {
+        flush::locks_released();
+    }
+}

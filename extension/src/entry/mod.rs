@@ -1,0 +1,6 @@
+//! What PostgreSQL calls: the SQL functions, the hooks and the worker.
+
+mod counters;
+mod documents;
+mod hooks;
+mod redis;

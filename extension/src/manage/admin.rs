@@ -1,0 +1,141 @@
+//! Moving, removing and listing counters.
+
+use serialno_core::{Counter, Definition, Error, Key, Mode, Result};
+
+use crate::modes::concurrent::{self, offset};
+use crate::pg::sets::Rows;
+use crate::pg::spi;
+use crate::store::row::{self, Found, require_writable};
+use crate::store::series::{self, rule_of};
+use crate::store::{counters, locks};
+use crate::take::counter::last_issued;
+
+/// Makes the next number of `key` higher than `last`. It never moves a counter back.
+pub fn advance(key: Key, last: i64) -> Result<()> {
+    advance_from(key, last, Found::starting_point)
+}
+
+/// As [`advance`], where `last` is the highest number in the sources, which are not read again.
+pub fn advance_to_sources(key: Key, last: i64) -> Result<()> {
+    advance_from(key, last, Found::accepted)
+}
+
+fn advance_from(
+    key: Key,
+    last: i64,
+    counter: fn(&Found, Key) -> Result<Option<Counter>>,
+) -> Result<()> {
+    require_writable(key.as_str())?;
+    if concurrent::pass(key, last)? {
+        return Ok(());
+    }
+    rewrite(key, |found| {
+        found.rule().advance(key, counter(found, key)?, last)
+    })
+}
+
+/// Moves the counters of the series `name`, or all counters, as `n` calls would.
+pub fn skip(n: i64, name: Option<&str>) -> Result<()> {
+    let subject = name.unwrap_or("serialno.sequence");
+    require_writable(subject)?;
+    let n = u64::try_from(n).map_err(|_| {
+        Error::invalid(
+            format!("cannot skip {n} numbers in \"{subject}\""),
+            "Skip 0 or more. serialno.restart is the way back.",
+        )
+    })?;
+    let series = name.map(series::require).transpose()?;
+    counters::each(series.as_ref().map(|series| &*series.name), |key, _| {
+        rewrite(key, |found| {
+            let Some(counter) = found.counter else {
+                return Ok(None);
+            };
+            let run = found.rule().skip(key, counter, n)?;
+            if let Some(series) = found.stocked_series() {
+                offset::reserve(key, series, Some(counter), run.len())?;
+            }
+            Ok((!run.is_empty()).then(|| run.counter()))
+        })
+    })
+}
+
+/// Makes the next number of `key` its series' start.
+pub fn restart(key: Key) -> Result<()> {
+    require_writable(key.as_str())?;
+    go_back(key, |found, counter| {
+        found.rule().restart(key, counter).map(Some)
+    })
+}
+
+pub fn forget(key: Key) -> Result<()> {
+    require_writable(key.as_str())?;
+    go_back(key, |_, _| Ok(None))?;
+    spi::execute_as_owner("DELETE FROM serialno.sequence WHERE key = $1", &[&key])
+}
+
+/// Forgets `name` and every key that starts with `name:`, whether or not a series is defined.
+pub fn forget_series(name: &str) -> Result<()> {
+    let name = Definition::new(name)?.name;
+    require_writable(&name)?;
+    locks::own_series(&name)?;
+    if let Some(series) = series::find(&name)?.filter(|series| series.mode == Mode::Redis) {
+        counters::each(Some(&name), |key, counter| {
+            offset::going_back(key, &series, counter, None)
+        })?;
+    }
+    let (from, below) = counters::key_range(&name);
+    spi::execute_as_owner(
+        "DELETE FROM serialno.sequence WHERE key = $1 OR key >= $2 AND key < $3",
+        &[&name, &from, &below],
+    )
+}
+
+/// Locks `key`'s row, stores the counter that `decide` gives if any, and discards its stock.
+pub fn rewrite(key: Key, mut decide: impl FnMut(&Found) -> Result<Option<Counter>>) -> Result<()> {
+    row::update(key, |found| {
+        let counter = decide(found)?;
+        if found.stocked_series().is_some() {
+            concurrent::discard(key)?;
+        }
+        Ok((counter, ()))
+    })?;
+    Ok(())
+}
+
+/// As [`rewrite`], for a counter that will be lower afterwards or, with None, deleted.
+fn go_back(key: Key, decide: impl Fn(&Found, Counter) -> Result<Option<Counter>>) -> Result<()> {
+    rewrite(key, |found| {
+        let Some(before) = found.counter else {
+            return Ok(None);
+        };
+        let after = decide(found, before)?;
+        if let Some(series) = &found.series {
+            offset::going_back(key, series, before, after)?;
+        }
+        Ok(after)
+    })
+}
+
+/// Fills the view `serialno.counters`.
+pub fn list(rows: &Rows) -> Result<()> {
+    counters::each(None, |key, row| {
+        let series = series::find(key.series())?;
+        let series = series.as_deref();
+        let (scope, period) = series
+            .and_then(|series| series.split(key).ok())
+            .unwrap_or_default();
+        let (rule, last) = (rule_of(series), last_issued(key, series, row)?);
+        let current_no = last.unwrap_or(rule.start.saturating_sub(row.step));
+        let remaining = rule.remaining(Counter { current_no, ..row });
+        rows.push(&[
+            &key,
+            &series.map(|series| &*series.name),
+            &Some(scope).filter(|scope| !scope.is_empty()),
+            &period.map(|period| period.to_string()),
+            &series.map_or(Mode::Gapless, |series| series.mode).as_str(),
+            &last,
+            &remaining.map(|left| i64::try_from(left).unwrap_or(i64::MAX)),
+        ]);
+        Ok(())
+    })
+}

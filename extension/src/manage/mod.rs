@@ -1,0 +1,10 @@
+//! What is built on taking numbers: attached columns, definitions, audits and moving counters.
+
+pub mod admin;
+pub mod audit;
+pub mod catch_up;
+pub mod columns;
+pub mod define;
+pub mod redis;
+pub mod sources;
+pub mod suitability;

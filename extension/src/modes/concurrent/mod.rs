@@ -1,0 +1,15 @@
+//! Concurrent and Redis mode: numbers come from a stock in shared memory, under a stored ceiling.
+
+mod direct;
+mod dispatch;
+mod fetch;
+mod memory;
+pub mod offset;
+mod queue;
+mod stocks;
+mod waiting;
+pub mod worker;
+
+pub use direct::take_from_row;
+pub use stocks::{discard, discard_all, last, pass, take_again};
+pub use waiting::{Outcome, take, warm};

@@ -1,0 +1,214 @@
+//! A call for numbers, which waits for the worker or for Redis if the stock is short.
+
+use std::time::Duration;
+
+use serialno_core::{
+    Answer, Caller, Count, Definition, Error, ErrorKind, Key, Micros, Mode, Reply, Result, Run,
+    Step, exhausted,
+};
+
+use super::memory::{self, Entry, Memory, Slot, Start};
+use super::{dispatch, fetch, stocks};
+use crate::pg::lock::LockMode;
+use crate::pg::table::Table;
+use crate::pg::{backend, catalog, counters};
+use crate::store::{locks, series, sources};
+
+/// The deadlock detector cannot see a wait for the worker, so the wait has an end.
+const DEADLINE: Micros = 5_000_000;
+/// A caller is woken when its stock changes. These pauses only pace how often it asks again.
+const SHORTEST_PAUSE: Micros = 2_000;
+const LONGEST_PAUSE: Micros = 50_000;
+
+pub enum Outcome {
+    Served(Run),
+    /// The worker cannot help, or the series is gapless by now.
+    GoToRow,
+}
+
+/// What a caller saw in its entry.
+enum Sight {
+    Served { run: Run, ask: bool },
+    Short { step: Step, start: Start },
+}
+
+struct Waiter {
+    caller: Caller,
+    generation: u64,
+    refills: u32,
+    /// When the worker last did something for this key.
+    progress: Micros,
+    /// Whether this transaction is known not to be in the worker's way.
+    cleared: bool,
+}
+
+pub fn take(key: Key, n: Count) -> Result<Outcome> {
+    let outcome = match stocks::take(key, n)? {
+        Some(run) => Outcome::Served(run),
+        None => wait_for(key, n.get(), n.get())?,
+    };
+    // This stock may follow a redefinition, and then its numbers must not be printed the old way.
+    catalog::refresh();
+    Ok(outcome)
+}
+
+/// Stocks `key` and takes nothing.
+pub fn warm(key: Key) -> Result<()> {
+    wait_for(key, 1, 0).map(drop)
+}
+
+/// Waits until `n` numbers are in stock, and takes `taken` of them.
+fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
+    backend::refuse_parallel_mode();
+    let now = memory::now();
+    let mut waiter = Waiter {
+        caller: Caller::new(n, now),
+        generation: 0,
+        refills: 0,
+        progress: now,
+        cleared: false,
+    };
+    loop {
+        backend::check_for_interrupts();
+        catalog::refresh();
+        let Some(series) =
+            series::find(key.series())?.filter(|series| series.mode != Mode::Gapless)
+        else {
+            return Ok(Outcome::GoToRow);
+        };
+        match waiter.go_on(key, &series, n, taken) {
+            Ok(Some(outcome)) => return Ok(outcome),
+            Ok(None) => {}
+            // Redis may have been taken away together with the mode that needed it.
+            Err(error) if error.kind == ErrorKind::Unavailable && has_changed_mode(&series)? => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// This reads the table, as a change is visible there a moment before the cache hears of it.
+fn has_changed_mode(series: &Definition) -> Result<bool> {
+    Ok(series::stored(&series.name)?.is_some_and(|newest| newest.mode != series.mode))
+}
+
+impl Waiter {
+    /// Looks at the stock and takes one step. None if the call is not over.
+    fn go_on(
+        &mut self,
+        key: Key,
+        series: &Definition,
+        n: u64,
+        taken: u64,
+    ) -> Result<Option<Outcome>> {
+        let memory = Memory::get()?;
+        let slot = memory.slot(key);
+        let (seen, now) = (slot.seen(), memory::now());
+        let (step, start) =
+            match memory.with_or_create(slot, series, |entry| self.look(entry, taken, now)) {
+                Sight::Short { step, start } => (step, start),
+                Sight::Served { run, ask } => {
+                    if ask {
+                        dispatch::ask(key);
+                    }
+                    return Ok(Some(Outcome::Served(run)));
+                }
+            };
+        match (step, start) {
+            (Step::Reserve(_), Start::Refused) => {
+                slot.remove();
+                return Ok(Some(Outcome::GoToRow));
+            }
+            (Step::Reserve(_), Start::Wanted) => self.read_sources(slot, key, series)?,
+            (Step::Reserve(_), _) if !self.ask_worker(key, series, now)? => {
+                return Ok(Some(Outcome::GoToRow));
+            }
+            (Step::Reserve(_) | Step::Wait, _) => {
+                let pause = now
+                    .saturating_sub(self.progress)
+                    .clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+                slot.wait(seen, self.caller.round(), Duration::from_micros(pause));
+            }
+            (Step::Send(request), _) => {
+                let (generation, round) = (self.generation, self.caller.round());
+                fetch::send(key, series, request, &mut self.caller, |answer| {
+                    // A failure, or a pool of numbers, concerns every caller.
+                    let exact =
+                        series.prefetch == 1 && matches!(answer, Answer::Reply(Reply::Value(_)));
+                    slot.publish(generation, exact.then_some(round), |entry| {
+                        entry.stock.answered(request, answer, memory::now())
+                    });
+                })?;
+                self.progress = memory::now();
+            }
+            (Step::RedisDown, _) => fetch::share_failure(key, series, &mut self.caller)?,
+            (Step::UsedUp(left), _) => return Err(exhausted(key, n, left)),
+            (Step::Ready, _) => unreachable!("a ready stock serves its caller"),
+        }
+        Ok(None)
+    }
+
+    fn look(&mut self, entry: &mut Entry, taken: u64, now: Micros) -> Sight {
+        if std::mem::replace(&mut self.generation, entry.generation) != entry.generation {
+            self.caller.start_over();
+            self.refills = entry.refills;
+        }
+        if std::mem::replace(&mut self.refills, entry.refills) != entry.refills {
+            self.progress = now;
+        }
+        match entry.stock.next_step(&mut self.caller, now) {
+            Step::Ready => {
+                let (run, ask) = stocks::take_from(entry, taken).expect("the stock is ready");
+                Sight::Served { run, ask }
+            }
+            step => Sight::Short {
+                step,
+                start: entry.start,
+            },
+        }
+    }
+
+    /// Sources are read here and not by the worker, which cannot see this transaction's rows.
+    fn read_sources(&mut self, slot: Slot, key: Key, series: &Definition) -> Result<()> {
+        let highest = sources::highest(series, key)?;
+        let read_at = memory::now();
+        slot.publish(self.generation, None, |entry| {
+            if entry.start == Start::Wanted {
+                entry.start = Start::Above { highest, read_at };
+            }
+        });
+        self.progress = read_at;
+        Ok(())
+    }
+
+    /// False if the worker cannot help.
+    fn ask_worker(&mut self, key: Key, series: &Definition, now: Micros) -> Result<bool> {
+        if now > self.progress + DEADLINE {
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!(
+                    "the worker did not raise the ceiling of counter \"{key}\" within {} seconds",
+                    DEADLINE / 1_000_000
+                ),
+                "Look for an open transaction that has written this counter or changed its series, \
+                 for a synchronous standby that is away, and for errors in the server's log.",
+            ));
+        }
+        if !self.cleared {
+            fetch::require_server(series)?;
+            if is_in_workers_way(key)? {
+                return Ok(false);
+            }
+            self.cleared = true;
+        }
+        Ok(dispatch::ask(key))
+    }
+}
+
+/// Whether this transaction holds a lock that the worker would need. One that created the extension
+/// or truncated the table holds the whole table.
+fn is_in_workers_way(key: Key) -> Result<bool> {
+    let table = Table::open(catalog::get()?.sequence, LockMode::Read);
+    Ok(locks::owns_series(key.series())
+        || table.is_mine_alone()
+        || counters::has_touched(&table, key))
+}

@@ -1,0 +1,158 @@
+//! The background worker that raises ceilings, so that no caller's rollback can lower one.
+
+use std::time::{Duration, Instant};
+
+use pgrx::pg_sys::Oid;
+use serialno_core::{Counter, Key, Micros, Reservation, Result};
+
+use super::memory::{self, Entry, Memory, Slot, Start};
+use super::{dispatch, offset};
+use crate::pg::lock::Wait;
+use crate::pg::worker;
+use crate::store::row::{self, Found};
+use crate::store::{flush, locks, sources};
+
+/// `DROP DATABASE` waits five seconds for other processes to leave.
+const IDLE_LIMIT: Duration = Duration::from_secs(2);
+
+/// An older reading was left by a caller that gave up, and rows may have been added since.
+const SOURCES_FRESH: Micros = 1_000_000;
+
+/// What to tell the callers of one key, once the transaction has committed.
+struct Delivery {
+    slot: Slot,
+    generation: u64,
+    content: Content,
+}
+
+enum Content {
+    Numbers(Reservation),
+    /// It is dropped if a caller has answered an earlier one meanwhile.
+    Question {
+        was: Start,
+        start: Start,
+    },
+}
+
+pub fn main(build: u32, database: Oid) -> Result<()> {
+    // The library was replaced after the caller loaded it, so we would not share its memory.
+    if build != memory::build() {
+        return Ok(());
+    }
+    worker::connect(database);
+    for (name, value) in [
+        (c"synchronous_commit", c"on"),
+        (c"default_transaction_isolation", c"read committed"),
+        (c"default_transaction_read_only", c"off"),
+        (c"lock_timeout", c"2s"),
+    ] {
+        worker::force_setting(name, value);
+    }
+    if !dispatch::report_for_work() {
+        return Ok(());
+    }
+    worker::on_exit(dispatch::resign);
+    let mut last_work = Instant::now();
+    while let Some(keys) = dispatch::take_keys(last_work.elapsed() >= IDLE_LIMIT) {
+        for batch in keys.chunks(locks::BUDGET) {
+            serve(batch)?;
+            last_work = Instant::now();
+        }
+        worker::sleep(IDLE_LIMIT.saturating_sub(last_work.elapsed()) + Duration::from_millis(1));
+    }
+    Ok(())
+}
+
+/// Numbers are published only after their ceiling is durable, or a crash could issue them again.
+fn serve(keys: &[String]) -> Result<()> {
+    let deliveries = worker::transaction(|| {
+        let memory = Memory::get()?;
+        let reserved = keys.iter().map(|key| reserve(memory, Key::new(key)?));
+        let deliveries = reserved
+            .filter_map(Result::transpose)
+            .collect::<Result<Vec<_>>>()?;
+        flush::commit_ordinarily();
+        Ok(deliveries)
+    })?;
+    for Delivery {
+        slot,
+        generation,
+        content,
+    } in deliveries
+    {
+        slot.publish(generation, None, |entry| match content {
+            Content::Numbers(reservation) => {
+                entry.stock.refill(&reservation);
+                (entry.asked, entry.start) = (false, Start::Unknown);
+                entry.refills = entry.refills.wrapping_add(1);
+            }
+            Content::Question { was, start } if entry.start == was => entry.start = start,
+            Content::Question { .. } => {}
+        });
+    }
+    Ok(())
+}
+
+/// It waits for no lock, so a counter that some transaction holds delays no other.
+fn reserve(memory: Memory, key: Key) -> Result<Option<Delivery>> {
+    let slot = memory.slot(key);
+    if slot.with(|entry| entry.stock.is_low()) != Some(true) {
+        return Ok(None);
+    }
+    let updated = row::try_update(key, Wait::No, |found| {
+        // With the row locked, whoever changes it next will remove the entry of this generation.
+        let Some(entry) = slot.with(|entry| *entry) else {
+            return Ok((None, None));
+        };
+        let (counter, content) = decide(slot, key, found, &entry)?;
+        Ok((
+            counter,
+            Some(Delivery {
+                slot,
+                generation: entry.generation,
+                content,
+            }),
+        ))
+    })?;
+    Ok(updated.and_then(|updated| updated.outcome))
+}
+
+fn decide(
+    slot: Slot,
+    key: Key,
+    found: &Found,
+    entry: &Entry,
+) -> Result<(Option<Counter>, Content)> {
+    let ask = |start| {
+        Ok((
+            None,
+            Content::Question {
+                was: entry.start,
+                start,
+            },
+        ))
+    };
+    // The caller that made the entry may have known an older definition.
+    let series = found.series.as_deref();
+    let Some(series) =
+        series.filter(|series| entry.stock.suits(series) && series.split(key).is_ok())
+    else {
+        return ask(Start::Refused);
+    };
+    let now = memory::now();
+    let counter = match (found.counter, entry.start) {
+        (None, Start::Above { highest, read_at }) if now < read_at + SOURCES_FRESH => {
+            highest.and_then(|highest| series.rule().pass(None, highest))
+        }
+        (None, _) if sources::has_sources(series)? => return ask(Start::Wanted),
+        (counter, _) => counter,
+    };
+    let Ok(rule) = series.rule().following(key, counter) else {
+        return ask(Start::Refused);
+    };
+    let n = slot
+        .with(|entry| entry.stock.order(rule, counter, now))
+        .unwrap_or(0);
+    let reservation = offset::reserve(key, series, counter, n)?;
+    Ok((reservation.counter(), Content::Numbers(reservation)))
+}

@@ -1,0 +1,10 @@
+//! Reading and writing what is stored: series, counters and sources, with their locks and cache.
+
+pub mod cache;
+pub mod counters;
+pub mod flush;
+pub mod held;
+pub mod locks;
+pub mod row;
+pub mod series;
+pub mod sources;

@@ -1,0 +1,4 @@
+//! The one way to a number, plain or formatted.
+
+pub mod counter;
+pub mod numbers;
