@@ -76,6 +76,7 @@ pub fn from_row(row: Row) -> Result<Definition> {
         time_zone: row.get(9),
         year_starts: small(10),
         prefetch: small(11),
+        ..Change::default()
     })?;
     let past_formats = row.get::<Vec<String>>(12);
     series.past_formats = past_formats
