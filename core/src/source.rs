@@ -180,6 +180,24 @@ impl<'a> Locator<'a> {
     /// `scope` is empty where the source has no scope column or the row has null there.
     #[inline]
     pub fn locate(&mut self, value: Value, scope: &str, date: Option<Date>) -> Option<(&str, i64)> {
+        let (key, number, _) = self.locate_stamped(value, scope, date)?;
+        Some((key, number))
+    }
+
+    /// The key of the counter that would number a row. None if there can be none.
+    pub fn key_for(&self, scope: &str, date: Option<Date>) -> Option<String> {
+        let date = date.or((self.series.reset == Reset::Never).then_some(Date::ANY))?;
+        self.series.key(scope, date).ok()
+    }
+
+    /// As [`Locator::locate`], with what the number shows of its date.
+    #[inline]
+    pub fn locate_stamped(
+        &mut self,
+        value: Value,
+        scope: &str,
+        date: Option<Date>,
+    ) -> Option<(&str, i64, Stamp)> {
         let series = self.series;
         let mut digits = itoa::Buffer::new();
         let parsed = match value {
@@ -208,7 +226,7 @@ impl<'a> Locator<'a> {
                 return None;
             }
         }
-        Some((&self.key, number))
+        Some((&self.key, number, stamp))
     }
 
     #[inline]

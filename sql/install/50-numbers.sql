@@ -1,3 +1,13 @@
+CREATE FUNCTION @extschema@.next_sequence(key text) RETURNS bigint
+LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_next_sequence';
+COMMENT ON FUNCTION @extschema@.next_sequence(text) IS
+    'The next number of a counter. A key that no series governs starts at 1, wraps past 999999 and is gapless.';
+
+CREATE FUNCTION @extschema@.next_sequences(key text, n bigint) RETURNS SETOF bigint
+LANGUAGE c ROWS 100 AS 'MODULE_PATHNAME', 'serialno_next_sequences';
+COMMENT ON FUNCTION @extschema@.next_sequences(text, bigint) IS
+    'The next n numbers of a counter, up to 10 million, for the price of one.';
+
 -- Each type of date has an overload of its own and no default. An untyped '2027-01-01' then stays
 -- text, where it would otherwise become a timestamptz in the connection's zone and could change year.
 DO $$

@@ -1,7 +1,7 @@
 -- Sources name their columns, since a column's number changes in a restore. These triggers follow
 -- renames and drops. They are not in C, so that a DROP works even where the library is missing.
 
-CREATE FUNCTION serialno.follow_rename() RETURNS event_trigger
+CREATE OR REPLACE FUNCTION serialno.follow_rename() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     renamed record;
@@ -33,12 +33,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serialno.follow_rename IS 'Event trigger: gives sources the new name of a column.';
 
-CREATE EVENT TRIGGER serialno_follow_rename ON ddl_command_end
-WHEN TAG IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW', 'ALTER FOREIGN TABLE')
-EXECUTE FUNCTION serialno.follow_rename();
-ALTER EVENT TRIGGER serialno_follow_rename ENABLE ALWAYS;
-
-CREATE FUNCTION serialno.follow_drop() RETURNS event_trigger
+CREATE OR REPLACE FUNCTION serialno.follow_drop() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     hit record;
@@ -68,6 +63,3 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serialno.follow_drop IS
     'Event trigger: removes a source with its table or column, and keeps the other columns that it reads.';
-
-CREATE EVENT TRIGGER serialno_follow_drop ON sql_drop EXECUTE FUNCTION serialno.follow_drop();
-ALTER EVENT TRIGGER serialno_follow_drop ENABLE ALWAYS;

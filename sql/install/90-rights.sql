@@ -1,13 +1,13 @@
 -- Rights go by an object's name, so that every overload of a function has the same.
-CREATE FUNCTION serialno.rights()
-RETURNS TABLE (level text, privileges text, object text)
+CREATE OR REPLACE FUNCTION serialno.rights()
+RETURNS TABLE (level text, privileges text, object text, catalog oid, id oid)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH member AS (
         SELECT d.classid, d.objid
         FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
         WHERE d.refclassid = 'pg_extension'::regclass AND d.deptype = 'e' AND e.extname = 'serialno'
     )
-    SELECT 'usage', 'USAGE', 'SCHEMA serialno'
+    SELECT 'usage', 'USAGE', 'SCHEMA serialno', 'pg_namespace'::regclass::oid, 'serialno'::regnamespace::oid
     UNION ALL
     SELECT CASE
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
@@ -17,7 +17,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                     OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
                ELSE 'admin'
            END,
-           'EXECUTE', 'FUNCTION ' || p.oid::regprocedure
+           'EXECUTE', 'FUNCTION ' || p.oid::regprocedure, member.*
     FROM member JOIN pg_proc p ON member.classid = 'pg_proc'::regclass AND p.oid = member.objid
     UNION ALL
     SELECT CASE c.relname WHEN 'counters' THEN 'usage' WHEN 'redis' THEN 'superuser' ELSE 'admin' END,
@@ -26,13 +26,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                WHEN c.relname = 'sequence' THEN 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE'
                ELSE 'SELECT, INSERT'
            END,
-           'TABLE ' || c.oid::regclass
+           'TABLE ' || c.oid::regclass, member.*
     FROM member JOIN pg_class c ON member.classid = 'pg_class'::regclass AND c.oid = member.objid
     WHERE c.relkind IN ('r', 'v')
 $$;
 COMMENT ON FUNCTION serialno.rights IS 'Each object of the extension, and the level of rights that it belongs to.';
 
-CREATE FUNCTION serialno.change_rights(statement text, role name, levels text[]) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.change_rights(statement text, role name, levels text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     item record;
@@ -52,24 +52,24 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serialno.change_rights IS 'Runs a GRANT or REVOKE on each object of these levels, with the caller''s own rights.';
 
-CREATE FUNCTION serialno.grant_usage(role name) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.grant_usage(role name) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$ SELECT serialno.change_rights('GRANT %s ON %s TO %I', role, '{usage}') $$;
 COMMENT ON FUNCTION serialno.grant_usage IS 'Lets a role take numbers and look at counters.';
 
-CREATE FUNCTION serialno.grant_admin(role name) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.grant_admin(role name) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$ SELECT serialno.change_rights('GRANT %s ON %s TO %I', role, '{usage,admin}') $$;
 COMMENT ON FUNCTION serialno.grant_admin IS
     'Lets a role also define series, move counters, grant these rights, and dump and restore the tables.';
 
-CREATE FUNCTION serialno.revoke_granted(role name) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.revoke_granted(role name) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$ SELECT serialno.change_rights('REVOKE %s ON %s FROM %I', role, '{usage,admin}') $$;
 COMMENT ON FUNCTION serialno.revoke_granted IS 'The part of revoke_rights that undoes grant_usage and grant_admin.';
 
 -- Only its grantor can revoke a right, and after a restore by the database's owner, that is the owner.
-CREATE FUNCTION serialno.revoke_rights(role name) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.revoke_rights(role name) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller text := current_setting('role');
@@ -89,7 +89,11 @@ DECLARE
     item record;
     grantee text;
 BEGIN
-    FOR item IN SELECT * FROM serialno.rights() LOOP
+    -- In an upgrade, these are the new objects.
+    FOR item IN
+        SELECT * FROM serialno.rights()
+        WHERE (catalog, id) NOT IN (SELECT classoid, objoid FROM pg_init_privs)
+    LOOP
         -- Default privileges may have granted something to any role.
         FOR grantee IN
             SELECT 'PUBLIC'

@@ -1,0 +1,60 @@
+\echo Use "ALTER EXTENSION serialno UPDATE" to load this file. \quit
+
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+-- A function whose signature changes steps aside until its successor has been given its rights.
+CREATE SCHEMA serialno_replaced;
+ALTER FUNCTION serialno.rights SET SCHEMA serialno_replaced;
+
+\ir ../install/20-counters.sql
+\ir ../install/30-series.sql
+\ir ../install/52-sources.sql
+\ir ../install/54-attach.sql
+\ir ../install/56-schema-changes.sql
+
+CREATE TABLE serialno_replaced.object AS SELECT classoid, objoid FROM pg_init_privs;
+\ir ../install/90-rights.sql
+
+-- A new object goes to whoever held the function that it replaces, or else its level of rights.
+DO $$
+DECLARE
+    item record;
+    holder record;
+    initial aclitem[];
+BEGIN
+    FOR item IN
+        SELECT r.*, coalesce(
+            (SELECT old.proacl FROM pg_proc old JOIN pg_proc new USING (proname)
+             WHERE old.pronamespace = 'serialno_replaced'::regnamespace AND (new.tableoid, new.oid) = (r.catalog, r.id)
+             ORDER BY old.pronargs LIMIT 1),
+            (SELECT proacl FROM pg_proc WHERE oid = CASE r.level
+                WHEN 'usage' THEN 'serialno.warm(text)'::regprocedure
+                WHEN 'admin' THEN 'serialno.grant_admin(name)'::regprocedure END)) AS model
+        FROM serialno.rights() r
+        WHERE (r.catalog, r.id) NOT IN (TABLE serialno_replaced.object)
+    LOOP
+        initial := (SELECT initprivs FROM pg_init_privs WHERE (classoid, objoid) = (item.catalog, item.id));
+        FOR holder IN SELECT * FROM aclexplode(item.model) WHERE grantee <> grantor LOOP
+            EXECUTE format('GRANT %s ON %s TO %s %s', item.privileges, item.object,
+                CASE holder.grantee WHEN 0 THEN 'PUBLIC' ELSE holder.grantee::regrole::text END,
+                CASE WHEN holder.is_grantable THEN 'WITH GRANT OPTION' END);
+        END LOOP;
+        -- What a script grants counts as part of the extension, and dumps would leave it out.
+        UPDATE pg_init_privs SET initprivs = initial WHERE (classoid, objoid) = (item.catalog, item.id);
+        DELETE FROM pg_shdepend
+        WHERE (classid, objid, deptype) = (item.catalog, item.id, 'i')
+          AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+          AND refobjid NOT IN (SELECT grantee FROM aclexplode(initial));
+    END LOOP;
+END $$;
+
+DO $$
+DECLARE
+    replaced regprocedure;
+BEGIN
+    FOR replaced IN SELECT oid FROM pg_proc WHERE pronamespace = 'serialno_replaced'::regnamespace LOOP
+        EXECUTE format('DROP FUNCTION %s', replaced);
+    END LOOP;
+END $$;
+DROP TABLE serialno_replaced.object;
+DROP SCHEMA serialno_replaced;
