@@ -40,6 +40,12 @@ pub fn binary() -> &'static Path {
     &BINARY
 }
 
+/// A report that was asked for with `--json`.
+#[track_caller]
+pub fn json(report: &str) -> serde_json::Value {
+    report.parse().expect(report)
+}
+
 impl Serialno {
     pub fn at(url: impl Into<String>) -> Self {
         Self {

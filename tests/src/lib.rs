@@ -7,6 +7,8 @@ pub mod mysql;
 pub mod pg;
 pub mod process;
 pub mod redis;
+pub mod session;
+pub mod site;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// A database of one test. Its default character set is latin1, the least helpful.
+#[derive(Clone)]
 pub struct Database {
     server: Server,
     name: String,

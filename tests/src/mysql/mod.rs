@@ -13,7 +13,7 @@ pub use database::Database;
 pub use distribution::Distribution;
 pub use load::Load;
 pub use server::Server;
-pub use session::{Answer, Pending, Session, literal};
+pub use session::{Answer, Connection, Pending, Session, literal};
 
 /// The table and procedure that serialno replaces, as a script for the client.
 pub const ORIGINAL: &str = include_str!("original.sql");

@@ -1,6 +1,5 @@
 //! PostgreSQL servers with the extension installed, and connections to them.
 
-mod answer;
 mod database;
 mod load;
 mod server;
@@ -8,11 +7,11 @@ mod session;
 mod shop;
 mod tree;
 
-pub use answer::{Answer, Rows};
+pub use crate::session::Rows;
 pub use database::Database;
 pub use load::Load;
 pub use server::Server;
-pub use session::{Pending, Session};
+pub use session::{Answer, Connection, Pending, Session};
 pub use shop::Shop;
 pub use tree::Tree;
 

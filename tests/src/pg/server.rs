@@ -8,6 +8,14 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 static SHARED: OnceLock<Server> = OnceLock::new();
+static HOSTED: OnceLock<Server> = OnceLock::new();
+
+const FOR_MANY_TESTS: [&str; 4] = [
+    "fsync = off",
+    "max_connections = 400",
+    "max_prepared_transactions = 50",
+    "max_worker_processes = 64",
+];
 
 /// A throwaway PostgreSQL server. It ends when its last clone, `Database` and `Session` are dropped.
 #[derive(Clone)]
@@ -23,27 +31,33 @@ struct Parts {
 impl Server {
     /// The server that a test binary's tests share.
     pub fn shared() -> &'static Self {
-        SHARED.get_or_init(|| {
-            Server::start(&[
-                "fsync = off",
-                "max_connections = 400",
-                "max_prepared_transactions = 50",
-                "max_worker_processes = 64",
-            ])
-        })
+        SHARED.get_or_init(|| Self::start(&FOR_MANY_TESTS))
+    }
+
+    /// The same without the extension's files, as at a hosted service.
+    pub fn hosted() -> &'static Self {
+        HOSTED.get_or_init(|| Self::start_hosted(&FOR_MANY_TESTS))
     }
 
     pub(super) fn is_shared(&self) -> bool {
-        SHARED
-            .get()
-            .is_some_and(|shared| Arc::ptr_eq(&shared.0, &self.0))
+        let mut shared = [&SHARED, &HOSTED].into_iter().filter_map(OnceLock::get);
+        shared.any(|shared| Arc::ptr_eq(&shared.0, &self.0))
     }
 
     /// A server of one's own. `settings` are lines of postgresql.conf.
     pub fn start(settings: &[&str]) -> Self {
+        Self::start_for_tests(Tree::for_tests(), settings)
+    }
+
+    /// The same without the extension's files.
+    pub fn start_hosted(settings: &[&str]) -> Self {
+        Self::start_for_tests(Tree::bare(), settings)
+    }
+
+    fn start_for_tests(tree: &'static Tree, settings: &[&str]) -> Self {
         // A statement that hangs fails its test instead of stalling the suite.
         let timeout = format!("statement_timeout = '{}s'", PATIENCE.as_secs());
-        Self::start_from(Tree::for_tests(), &[&[&*timeout], settings].concat())
+        Self::start_from(tree, &[&[&*timeout], settings].concat())
     }
 
     /// A server from a given installation, with PostgreSQL's defaults but for `settings`.

@@ -33,10 +33,21 @@ impl Tree {
         Self::once(&TREE, "release")
     }
 
+    /// The PostgreSQL of `$PG_CONFIG` without the extension.
+    pub fn bare() -> &'static Self {
+        static TREE: OnceLock<Tree> = OnceLock::new();
+        TREE.get_or_init(Self::copy_chosen)
+    }
+
+    /// A copy of one's own of the PostgreSQL of `$PG_CONFIG`, without the extension.
+    pub fn copy_chosen() -> Self {
+        Self::copy(env::var_os("PG_CONFIG").unwrap_or("pg_config".into()))
+    }
+
     // A failure is kept, so that a build error is reported once and not retried by every test.
     fn once(tree: &'static OnceLock<Option<Tree>>, profile: &str) -> &'static Self {
         let build = || {
-            let tree = Self::copy(env::var_os("PG_CONFIG").unwrap_or("pg_config".into()));
+            let tree = Self::copy_chosen();
             tree.install(profile);
             tree
         };

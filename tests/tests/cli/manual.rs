@@ -1,17 +1,16 @@
 //! The examples in docs/command.md.
 
-use crate::site::INVOICE_TABLE;
 use serialno_tests::command::Serialno;
 use serialno_tests::manual::Page;
-use serialno_tests::pg;
 use serialno_tests::process::Scratch;
 use serialno_tests::redis::Redis;
+use serialno_tests::{on_every_edition, pg};
 
-on_both_engines! {
+on_every_edition! {
     fn each_command_prints_what_the_page_shows(site) {
         let (page, directory) = (Page::read("docs/command.md"), Scratch::new("manual"));
         directory.write("serialno.toml", page.blocks("toml")[0]);
-        site.sql(INVOICE_TABLE);
+        site.run("CREATE TABLE invoice (tenant_id int, issued date, number varchar(20), UNIQUE (tenant_id, number))");
         for example in page.blocks("console").concat().split("$ serialno ").skip(1) {
             let (arguments, expected) = example.split_once('\n').unwrap();
             let mut command = site.serialno.command(&arguments.split(' ').collect::<Vec<_>>());

@@ -1,11 +1,10 @@
 //! What the command does only on PostgreSQL.
 
-use crate::findings::findings;
-use crate::site::{INVOICE_TABLE, INVOICES};
 use serialno_tests::at_once;
 use serialno_tests::command::Serialno;
 use serialno_tests::pg::{Server, database};
 use serialno_tests::redis::{Access, PASSWORD, Redis};
+use serialno_tests::site::{INVOICES, Session, fields};
 
 #[test]
 fn the_databases_owner_installs_the_extension_once_among_eight_deploys() {
@@ -53,7 +52,7 @@ fn the_extension_and_tables_may_be_in_any_schema_and_spelling() {
 fn apply_gives_up_on_a_busy_table_and_changes_nothing() {
     let db = database();
     let a = db.connect();
-    a.run(INVOICE_TABLE);
+    Session::from(a.clone()).create_invoices();
     a.run("BEGIN; INSERT INTO invoice DEFAULT VALUES");
     Serialno::at(db.url())
         .apply_with(INVOICES, &["--lock-timeout", "0"])
@@ -103,7 +102,11 @@ fn the_file_turns_redis_on_and_off_and_check_watches_it() {
     );
 
     redis.kill();
-    assert_eq!(findings(&serialno), ["Redis unreachable"]);
+    let report = serialno.run(&["check", "--quiet", "--json"]).exits(1);
+    assert_eq!(
+        fields(&report, &["subject", "status"]),
+        ["Redis unreachable"]
+    );
     assert!(
         serialno
             .apply_with("[series.k]", &["--prune"])

@@ -1,146 +1,6 @@
 //! Attached columns that are filled as their rows are written.
 
-use std::io::Write;
-
-use crate::{INSERT, INVOICE, NUMBERS, attach, database, invoices};
-
-#[test]
-fn each_tenant_and_year_has_its_own_numbers() {
-    let (_db, a) = invoices();
-    a.run(&attach(""));
-    a.run("INSERT INTO invoice (tenant, issued, number) VALUES
-           (1, '2027-01-02', NULL), (2, '2027-01-02', ''), (1, '2026-12-31', ' '), (1, '2027-06-01', 'by hand'), (1, '2027-06-01', NULL)");
-    assert_eq!(
-        a.texts(NUMBERS),
-        [
-            "INV-2027-0001",
-            "INV-2027-0001",
-            "INV-2026-0001",
-            "by hand",
-            "INV-2027-0002"
-        ]
-    );
-}
-
-#[test]
-fn a_table_with_rows_carries_on_after_its_highest_number() {
-    let (_db, a) = invoices();
-    a.run("INSERT INTO invoice (number) VALUES ('INV-2027-9999'), ('INV-2027-10000'), (NULL)");
-    a.run(&attach(""));
-    assert_eq!(a.text(INSERT), "INV-2027-10001");
-    assert_eq!(
-        a.text("UPDATE invoice SET number = NULL WHERE number IS NULL RETURNING number"),
-        "INV-2027-10002"
-    );
-}
-
-#[test]
-fn a_number_once_given_does_not_change() {
-    let (_db, a) = invoices();
-    a.run(&format!("{} {INSERT}", attach("")));
-    for change in [
-        "number = NULL",
-        "number = ''",
-        "number = number",
-        "issued = '2030-01-01'",
-        "tenant = NULL",
-    ] {
-        assert_eq!(
-            a.text(&format!("UPDATE invoice SET {change} RETURNING number")),
-            "INV-2027-0001"
-        );
-    }
-    a.refused(
-        "UPDATE invoice SET number = 'INV-2027-0002'",
-        "22023",
-        "INV-2027-0001 cannot change",
-    );
-    assert_eq!(a.peek("invoice:1:2027"), Some(1));
-}
-
-#[test]
-fn a_draft_is_numbered_when_it_meets_the_condition_and_counts_ever_after() {
-    let (_db, a) = invoices();
-    a.run(&attach(", condition => $$status = 'posted'$$"));
-    a.run("INSERT INTO invoice (status, issued) VALUES ('draft', NULL), (NULL, NULL), ('posted', '2027-01-02');
-           UPDATE invoice SET status = 'posted', issued = '2027-03-01' WHERE id = 1;
-           UPDATE invoice SET status = 'void' WHERE id = 1;
-           SELECT serialno.forget_series('invoice')");
-    a.run(INSERT);
-    assert_eq!(
-        a.texts(NUMBERS),
-        ["INV-2027-0002", "none", "INV-2027-0001", "INV-2027-0003"]
-    );
-}
-
-#[test]
-fn a_condition_means_the_same_under_any_settings() {
-    let (_db, a) = invoices();
-    a.run(r"CREATE SCHEMA billing; SET search_path = billing, public; SET datestyle = 'SQL, DMY';
-            CREATE FUNCTION is_final(text) RETURNS boolean IMMUTABLE LANGUAGE sql AS $$SELECT $1 <> 'draft'$$");
-    a.run(&attach(
-        r", condition => $$is_final(status) AND issued >= '01/02/2027' AND status <> '\'$$",
-    ));
-    a.run("SET search_path = public; SET datestyle = 'ISO, MDY'; SET standard_conforming_strings = off");
-    a.run("INSERT INTO invoice (issued) VALUES ('2027-01-31'), ('2027-02-01')");
-    assert_eq!(a.texts(NUMBERS), ["none", "INV-2027-0001"]);
-}
-
-#[test]
-fn copy_numbers_every_row_in_order() {
-    let (_db, a) = invoices();
-    a.run(&attach(""));
-    let mut client = a.client();
-    let mut copy = client.copy_in("COPY invoice (tenant) FROM STDIN").unwrap();
-    copy.write_all("1\n2\n".repeat(2500).as_bytes()).unwrap();
-    copy.finish().unwrap();
-    drop(client);
-    assert!(a.bool("SELECT bool_and(right(number, 4)::int = (id + 1) / 2) AND count(number) = 5000 FROM invoice"));
-    assert_eq!(a.text(INSERT), "INV-2027-2501");
-}
-
-#[test]
-fn partitions_with_other_column_orders_and_quoted_names_work() {
-    for at_commit in [false, true] {
-        let (_db, a) = database(&format!(
-            r#"{INVOICE} CREATE SCHEMA "My Books";
-            CREATE TABLE "My Books"."In""voice" (id int, "Nº %s" varchar(20), "Tenant's" int, "from" timestamp, "is.new" bool)
-                PARTITION BY LIST ("Tenant's");
-            CREATE TABLE one ("is.new" bool, gone int, "from" timestamp, "Tenant's" int, "Nº %s" varchar(20), id int);
-            ALTER TABLE one DROP gone; INSERT INTO one VALUES (true, '2027-01-02', 1, 'INV-2027-0041', 0);
-            ALTER TABLE "My Books"."In""voice" ATTACH PARTITION one FOR VALUES IN (1);
-            SELECT serialno.attach('"My Books"."In""voice"', 'Nº %s', 'invoice', '"Tenant''s"', 'FROM', '"is.new"', {at_commit});
-            CREATE TABLE rest PARTITION OF "My Books"."In""voice" DEFAULT PARTITION BY HASH (id);
-            CREATE TABLE leaf PARTITION OF rest FOR VALUES WITH (MODULUS 1, REMAINDER 0)"#
-        ));
-        let table = r#""My Books"."In""voice""#;
-        a.run(&format!(
-            "INSERT INTO {table} SELECT i, NULL, i, '2027-01-02', true FROM generate_series(1, 2) i"
-        ));
-        a.run(&format!(
-            r#"INSERT INTO one (id, "Tenant's", "from") VALUES (3, 1, '2027-01-02');
-                          UPDATE {table} SET "Tenant's" = 2, "is.new" = true WHERE id = 3"#
-        ));
-        a.run(&format!(
-            r#"UPDATE {table} SET "Tenant's" = 9, "Nº %s" = NULL WHERE id = 1"#
-        ));
-        let numbers = a.texts(&format!(r#"SELECT "Nº %s" FROM {table} ORDER BY id"#));
-        assert_eq!(
-            numbers,
-            [
-                "INV-2027-0041",
-                "INV-2027-0042",
-                "INV-2027-0001",
-                "INV-2027-0002"
-            ]
-        );
-        a.refused(
-            "SELECT serialno.attach('one', 'Nº %s', 'invoice')",
-            "22023",
-            "parent is attached",
-        );
-    }
-}
+use crate::{INSERT, NUMBERS, attach, database, invoices};
 
 #[test]
 fn a_column_of_any_text_or_integer_type_is_filled() {
@@ -169,74 +29,6 @@ fn a_column_of_any_text_or_integer_type_is_filled() {
             a.run(&format!("SELECT serialno.forget('{name}')"));
             assert_eq!(a.next(&name), 2, "{column}");
         }
-    }
-}
-
-#[test]
-fn the_tables_own_triggers_run_first() {
-    let (_db, a) = invoices();
-    a.run(&attach(""));
-    a.run("CREATE FUNCTION prepare() RETURNS trigger LANGUAGE plpgsql AS
-           $$BEGIN NEW.tenant := 7; RETURN CASE WHEN NEW.status <> 'skip' THEN NEW END; END$$;
-           CREATE TRIGGER set_tenant BEFORE INSERT ON invoice FOR EACH ROW EXECUTE FUNCTION prepare();
-           INSERT INTO invoice (status) VALUES ('skip'), ('posted')");
-    assert_eq!(a.peek("invoice:7:2027"), Some(1));
-}
-
-#[test]
-fn two_series_share_a_column_only_if_their_numbers_differ() {
-    let (_db, a) = invoices();
-    a.run(&attach(""));
-    a.run("SELECT serialno.define('credit', format => 'INV-{YYYY}-{n:4}', reset => 'yearly')");
-    let credit = "SELECT serialno.attach('invoice', 'number', 'credit', 'tenant', 'issued', $$status = 'credit'$$)";
-    a.refused(credit, "22023", "the same number");
-    a.run("SELECT serialno.define('credit', format => 'CN-{YYYY}-{n}')");
-    a.refused(
-        "SELECT serialno.attach('invoice', 'number', 'credit')",
-        "22023",
-        "fills every row",
-    );
-    a.run(credit);
-    a.refused(
-        "SELECT serialno.define('credit', format => 'INV-{YYYY}-9{n:3}')",
-        "22023",
-        "the same number",
-    );
-    let insert = "INSERT INTO invoice (status) VALUES ('credit'), ('posted')";
-    a.run(&format!(
-        "{insert}; SELECT serialno.detach('invoice', 'number', 'credit'); {insert}"
-    ));
-    assert_eq!(
-        a.texts(NUMBERS),
-        [
-            "CN-2027-1",
-            "INV-2027-0001",
-            "INV-2027-0002",
-            "INV-2027-0003"
-        ]
-    );
-}
-
-#[test]
-fn a_row_without_its_scope_or_date_is_refused() {
-    for more in ["", ", at_commit => true"] {
-        let (_db, a) = invoices();
-        a.run(&attach(more));
-        a.refused(
-            "INSERT INTO invoice (tenant) VALUES (NULL)",
-            "22004",
-            "whose tenant is null",
-        );
-        a.refused(
-            "INSERT INTO invoice (issued) VALUES (NULL)",
-            "22004",
-            "whose issued is null",
-        );
-        a.refused(
-            "INSERT INTO invoice (issued) VALUES ('infinity')",
-            "22023",
-            "invoice",
-        );
     }
 }
 
@@ -328,4 +120,27 @@ fn detach_leaves_the_table_as_it_was() {
         "22023",
         "not attached",
     );
+}
+
+#[test]
+fn a_row_that_no_longer_meets_the_condition_counts_at_a_counters_first_use() {
+    let (_db, a) = invoices();
+    a.run(&attach(", condition => $$status = 'posted'$$"));
+    a.run(&format!(
+        "{INSERT}; UPDATE invoice SET status = 'void'; SELECT serialno.forget_series('invoice'); {INSERT}"
+    ));
+    assert_eq!(a.texts(NUMBERS), ["INV-2027-0001", "INV-2027-0002"]);
+}
+
+#[test]
+fn a_condition_is_read_under_the_settings_of_the_call_that_attaches() {
+    let (_db, a) = invoices();
+    a.run(r"CREATE SCHEMA billing; SET search_path = billing, public; SET datestyle = 'SQL, DMY';
+            CREATE FUNCTION is_final(text) RETURNS boolean IMMUTABLE LANGUAGE sql AS $$SELECT $1 <> 'draft'$$");
+    a.run(&attach(
+        r", condition => $$is_final(status) AND issued >= '01/02/2027' AND status <> '\'$$",
+    ));
+    a.run("SET search_path = public; SET datestyle = 'ISO, MDY'; SET standard_conforming_strings = off");
+    a.run("INSERT INTO invoice (issued) VALUES ('2027-01-31'), ('2027-02-01')");
+    assert_eq!(a.texts(NUMBERS), ["none", "INV-2027-0001"]);
 }

@@ -1,63 +1,9 @@
 //! `next_number`, `next_serial` and `serialno.key`.
 
-use serialno_tests::pg::{self, literal};
-use serialno_tests::{assert_one_to, golden};
+use serialno_tests::assert_one_to;
+use serialno_tests::pg::{self};
 
 use crate::{INVOICE, database};
-
-#[test]
-fn every_format_case_prints_as_in_core() {
-    let a = pg::database().connect();
-    let cases = golden::rows(include_str!("../../golden/formats.tsv"));
-    for (
-        i,
-        [
-            format,
-            reset,
-            year_starts,
-            max,
-            scope,
-            at,
-            number,
-            key,
-            text,
-        ],
-    ) in cases.enumerate()
-    {
-        let (format, scope) = (literal(format), literal(scope));
-        a.run(&format!(
-            "SELECT serialno.define('s{i}', format => {format}, reset => '{reset}', start => {number},
-                                    year_starts => {year_starts}, max => nullif('{max}', '')::bigint)"
-        ));
-        for cast in ["", "::date", "::timestamp"] {
-            let found = a.text(&format!(
-                "SELECT serialno.key('s{i}', {scope}, '{at}'{cast})"
-            ));
-            assert_eq!(found, format!("s{i}{key}"));
-        }
-        assert_eq!(
-            a.text(&format!("SELECT next_number('s{i}', {scope}, '{at}')")),
-            text
-        );
-    }
-}
-
-#[test]
-fn every_month_case_is_read_as_in_core() {
-    let a = pg::database().connect();
-    for (i, [ym, expected]) in golden::rows(include_str!("../../golden/months.tsv")).enumerate() {
-        let call = format!("SELECT next_serial('m{i}', {})", literal(ym));
-        if expected == "22023" {
-            a.refused(&call, expected, "next_serial");
-        } else {
-            assert_eq!(a.int(&call), 1);
-            assert!(
-                a.peek(&format!("next_serial:m{i}:{expected}")).is_some(),
-                "{ym}"
-            );
-        }
-    }
-}
 
 #[test]
 fn every_way_to_write_a_month_is_one_counter() {
@@ -134,16 +80,6 @@ fn without_a_date_it_is_today_in_the_series_zone() {
             "SELECT next_number('day') LIKE to_char(now() AT TIME ZONE '{zone}', 'YYYYMMDD-%')"
         )));
     }
-}
-
-#[test]
-fn a_backdated_document_continues_the_old_year() {
-    let (_db, a) = database(INVOICE);
-    let numbers = a.texts(
-        "SELECT next_number('invoice', '', day)
-         FROM unnest('{2026-12-30, 2027-01-02, 2026-12-31}'::date[]) day",
-    );
-    assert_eq!(numbers, ["INV-2026-0001", "INV-2027-0001", "INV-2026-0002"]);
 }
 
 #[test]

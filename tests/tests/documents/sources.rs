@@ -1,6 +1,6 @@
 //! Sources keep a counter ahead of existing rows.
 
-use serialno_tests::pg::{self, literal};
+use serialno_tests::pg::{self};
 use serialno_tests::redis::{self, Redis};
 
 use crate::{database, invoices};
@@ -35,17 +35,6 @@ fn a_counter_that_redis_has_lost_goes_on_after_its_sources() {
     a.run("INSERT INTO log VALUES ('FRS-2027015000')");
     redis.run("FLUSHALL");
     assert_eq!(a.int("SELECT next_serial('FRS', 202701)"), 5001);
-}
-
-#[test]
-fn text_is_compared_as_a_number_and_other_text_is_ignored() {
-    let (_db, a) = database(
-        "SELECT serialno.define('a', format => 'A-{n:4}'), serialno.define('po', format => 'PO-{n}');
-         CREATE TABLE t AS SELECT unnest('{A-9999,A-10000,PO-7,PO-RET-900,XPO-800,PO-12b,PO-,po-99}'::text[]) AS c;
-         SELECT serialno.add_source('a', 't', 'c'), serialno.add_source('po', 't', 'c')",
-    );
-    assert_eq!(a.text("SELECT next_number('a')"), "A-10001");
-    assert_eq!(a.text("SELECT next_number('po')"), "PO-8");
 }
 
 #[test]
@@ -154,60 +143,6 @@ fn first_use_reads_only_the_index_range_of_its_scope_and_period() {
 }
 
 #[test]
-fn bare_numbers_get_their_scope_and_period_from_other_columns() {
-    let id = "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'";
-    let (_db, a) = database(&format!(
-        "SELECT serialno.define('s', reset => 'monthly', time_zone => 'Pacific/Kiritimati');
-         CREATE TABLE t (n numeric(12), tenant uuid, at timestamptz);
-         INSERT INTO t VALUES (7, {id}, '2026-12-31 10:00+00'), (90, {id}, '2026-12-31 09:59+00'),
-                              (30, NULL, '2027-01-15'), (500, {id}, NULL), (600, {id}, 'infinity');
-         SET timezone = 'Pacific/Pago_Pago'"
-    ));
-    a.refused(
-        "SELECT serialno.add_source('s', 't', 'n', 'tenant')",
-        "22023",
-        "do not show their period",
-    );
-    a.run("SELECT serialno.add_source('s', 't', 'n', 'tenant', 'at')");
-    assert_eq!(
-        a.text(&format!("SELECT next_number('s', {id}, '2027-01-20')")),
-        "8"
-    );
-    assert_eq!(a.text("SELECT next_number('s', '', '2027-01-20')"), "31");
-    assert_eq!(
-        a.text("SELECT next_number('s', 'no uuid', '2027-01-20')"),
-        "1"
-    );
-}
-
-#[test]
-fn scopes_and_formats_stay_text() {
-    let (_db, a) = database(
-        r#"SELECT serialno.define('s', format => '%_''\{scope}:号{n}'); CREATE TABLE t (c text);
-           SELECT serialno.add_source('s', 't', 'c')"#,
-    );
-    let scopes = ["%", "_", "a", "'; --", "a:b", "\\", "東京", "$1"];
-    for (n, scope) in (1..).zip(scopes) {
-        a.run(&format!(
-            "INSERT INTO t VALUES ({})",
-            literal(&format!("%_'\\{scope}:号{}", n * 10))
-        ));
-    }
-    for (n, scope) in (1..).zip(scopes) {
-        let number = a.text(&format!("SELECT next_number('s', {})", literal(scope)));
-        assert_eq!(number, format!("%_'\\{scope}:号{}", n * 10 + 1));
-    }
-}
-
-#[test]
-fn a_condition_picks_the_rows_that_count() {
-    let (_db, a) = invoices();
-    a.run("INSERT INTO invoice (number, status) VALUES ('INV-2027-0005', '100% new.real'), ('INV-2027-0900', 'test');
-           SELECT serialno.add_source('invoice', 'invoice', 'number', 'tenant', condition => $$status = '100% new.real' -- only$$)");
-    assert_eq!(a.text(NEXT), "INV-2027-0006");
-}
-
-#[test]
 fn a_source_is_read_at_its_newest_under_repeatable_read() {
     let (db, a) = invoices();
     a.run(ADD);
@@ -215,35 +150,6 @@ fn a_source_is_read_at_its_newest_under_repeatable_read() {
     db.connect()
         .run("INSERT INTO invoice (number) VALUES ('INV-2027-0041')");
     assert_eq!(a.text(NEXT), "INV-2027-0042");
-}
-
-#[test]
-fn adding_a_source_or_a_format_that_matches_it_moves_the_counters_behind() {
-    for mode in ["gapless", "concurrent"] {
-        let (_db, a) = invoices();
-        a.run(&format!(
-            "SELECT serialno.define('invoice', mode => '{mode}')"
-        ));
-        assert_eq!(a.text(NEXT), "INV-2027-0001");
-        a.run("INSERT INTO invoice (number) VALUES ('INV-2027-0007'), ('R2027/500')");
-        a.run(ADD);
-        assert!(a.text(NEXT).as_str() >= "INV-2027-0008");
-        a.run("SELECT serialno.define('invoice', format => 'R{YYYY}/{n}')");
-        assert_eq!(a.text(NEXT), "R2027/501");
-    }
-}
-
-#[test]
-fn numbers_in_an_earlier_format_still_count() {
-    let (_db, a) = invoices();
-    a.run(&format!(
-        "{ADD}; {NEXT}; INSERT INTO invoice (number, tenant) VALUES ('INV-2027-0030', 2);
-                    SELECT serialno.define('invoice', format => 'R{{YYYY}}/{{n}}')"
-    ));
-    assert_eq!(
-        a.text("SELECT next_number('invoice', 2, '2027-01-02')"),
-        "R2027/31"
-    );
 }
 
 #[test]
@@ -262,15 +168,6 @@ fn sync_catches_up_after_an_import_and_never_goes_back() {
             [10, 21, 5]
         );
     }
-}
-
-#[test]
-fn sync_leaves_a_counter_that_has_wrapped() {
-    let (_db, a) = database(
-        "SELECT serialno.define('s', max => 5, cycle => true); CREATE TABLE t AS SELECT next_sequences('s', 7) AS n;
-         SELECT serialno.add_source('s', 't', 'n'), serialno.sync('s')",
-    );
-    assert_eq!(a.next("s"), 3);
 }
 
 #[test]

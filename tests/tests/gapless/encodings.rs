@@ -72,15 +72,11 @@ fn bytes_that_are_no_text_are_refused_and_never_merged() {
 }
 
 #[test]
+#[cfg_attr(
+    not(all(has_postgres_15, has_icu)),
+    ignore = "skipped: a database here cannot have an ICU collation"
+)]
 fn a_linguistic_collation_changes_no_key_and_no_series() {
-    let (server, has_icu) = (
-        Server::shared(),
-        "SELECT bool_or(collname = 'en-x-icu') FROM pg_collation",
-    );
-    if server.version() < 15 || !server.connect().bool(has_icu) {
-        eprintln!("skipped: a database here cannot have an ICU collation");
-        return;
-    }
     let s = database("LOCALE_PROVIDER icu ICU_LOCALE 'en-u-ka-shifted'");
     s.run("CREATE COLLATION caseless (provider = icu, locale = '@colStrength=primary', deterministic = false)");
     s.run("SELECT serialno.define('a', start => 10)");

@@ -1,65 +1,13 @@
 //! `next_number`: what the routines repeat in SQL, held to core.
 
 use serialno_core::{At, Change, Date, Definition};
-use serialno_tests::golden::rows;
-use serialno_tests::mysql::{Session, literal, on_each};
+use serialno_tests::mysql::{literal, on_each};
 
 fn next_number(series: &str, scope: &str, at: &str) -> String {
     format!(
         "SELECT next_number({})",
         [series, scope, at].map(literal).join(", ")
     )
-}
-
-fn only_key(session: &Session) -> String {
-    let key = session.text("SELECT `key` FROM `sequence`");
-    session.run("DELETE FROM `sequence`");
-    key
-}
-
-#[test]
-fn formats_print_as_in_the_shared_table() {
-    on_each(|db| {
-        let cases: Vec<[&str; 9]> = rows(include_str!("../../golden/formats.tsv")).collect();
-        let define = |(i, [format, reset, year_starts, max, _, _, number, ..]): (
-            usize,
-            &[&str; 9],
-        )| {
-            let max = if max.is_empty() {
-                i64::MAX
-            } else {
-                max.parse().unwrap()
-            };
-            let format = serde_json::json!(format);
-            format!(
-                "[series.s{i}]\nformat = {format}\nreset = '{reset}'\nyear_starts = {year_starts}\n\
-                 start = {number}\nmax = {max}\n"
-            )
-        };
-        db.serialno()
-            .apply(&cases.iter().enumerate().map(define).collect::<String>());
-        let a = db.connect();
-        for (i, [.., scope, at, _, key, text]) in cases.iter().enumerate() {
-            assert_eq!(a.text(&next_number(&format!("s{i}"), scope, at)), *text);
-            assert_eq!(only_key(&a), format!("s{i}{key}"));
-        }
-    });
-}
-
-#[test]
-fn months_are_read_as_in_the_shared_table() {
-    on_each(|db| {
-        let a = db.connect();
-        for [ym, expected] in rows(include_str!("../../golden/months.tsv")) {
-            let call = format!("SELECT next_serial('m', {})", literal(ym));
-            if expected == "22023" {
-                a.refused(&call, "22023", " is not a ");
-            } else {
-                a.run(&call);
-                assert_eq!(only_key(&a), format!("next_serial:m:{expected}"));
-            }
-        }
-    });
 }
 
 #[test]

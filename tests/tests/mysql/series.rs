@@ -1,35 +1,8 @@
 //! Series: their rules, and changing them.
 
 use crate::CALLS;
+use serialno_tests::assert_distinct;
 use serialno_tests::mysql::{Load, literal, on_each};
-use serialno_tests::{assert_distinct, golden};
-use std::fmt::Write;
-
-#[test]
-fn a_cycling_series_gives_what_the_original_pool_did() {
-    on_each(|db| {
-        let mut file = String::new();
-        for (i, case) in golden::redis_pool().iter().enumerate() {
-            let golden::PoolCase {
-                start, max, step, ..
-            } = case;
-            writeln!(
-                file,
-                "[series.s{i}]\nstart = {start}\nmax = {max}\nstep = {step}\ncycle = true"
-            )
-            .unwrap();
-        }
-        db.serialno().apply(&file);
-        let a = db.connect();
-        for (i, case) in golden::redis_pool().iter().enumerate() {
-            let singly = [format!("CALL get_sequence_proc('s{i}')").as_str(); 12].join(";");
-            let batches =
-                format!("CALL next_sequences('s{i}:b', 5); CALL next_sequences('s{i}:b', 7)");
-            assert_eq!(a.ints(&singly), case.results);
-            assert_eq!(a.ints(&batches), case.results);
-        }
-    });
-}
 
 #[test]
 fn a_used_up_counter_is_an_error_even_under_ignore() {
@@ -80,19 +53,6 @@ fn numbers_span_64_bits_and_never_overflow() {
 }
 
 #[test]
-fn a_series_governs_its_name_and_the_keys_under_it_alone() {
-    on_each(|db| {
-        let a = db.connect();
-        a.run("INSERT INTO `sequence` VALUES ('a_b:x', 7, 1), ('a-b:x', 7, 1), ('a_bc', 7, 1)");
-        db.serialno().apply("[series.a_b]\nstart = 100\nstep = 10");
-        let keys = [
-            "a_b", "a_b:", "a_b:y:z", "a_b :y", "A_b", "a_b:x", "a-b:x", "a_bc",
-        ];
-        assert_eq!(keys.map(|key| a.call(key)), [100, 100, 100, 1, 1, 17, 8, 8]);
-    });
-}
-
-#[test]
 fn a_key_must_end_in_a_period_where_its_series_resets() {
     on_each(|db| {
         let resets = ["yearly", "quarterly", "monthly", "daily"];
@@ -138,23 +98,6 @@ fn redefinition_under_traffic_fails_no_call_and_repeats_no_number() {
         }
         assert_distinct(loads.map(Load::finish).concat());
         assert_eq!(db.connect().int("SELECT step FROM `sequence`"), 5);
-    });
-}
-
-#[test]
-fn a_definition_waits_for_an_uncommitted_counter_and_then_sees_it() {
-    on_each(|db| {
-        db.serialno().apply("[series.k]");
-        let a = db.connect();
-        a.run("BEGIN; DO next_sequence('k')");
-        let yearly = "[series.k]\nreset = 'yearly'";
-        db.serialno()
-            .apply_with(yearly, &["--lock-timeout", "0"])
-            .refused("--lock-timeout");
-        a.run("COMMIT");
-        db.serialno()
-            .apply_with(yearly, &[])
-            .refused("reset cannot change");
     });
 }
 

@@ -189,11 +189,9 @@ fn name_server() -> Ipv4Addr {
 }
 
 #[test]
-#[ignore = "makes a release build"]
+#[cfg_attr(has_root, ignore = "makes a release build")]
+#[cfg_attr(not(has_root), ignore = "skipped: chroot and port 53 need root")]
 fn the_archived_command_resolves_host_names_with_no_library_at_hand() {
-    if !rustix::process::geteuid().is_root() {
-        return println!("left out: chroot and port 53 need root");
-    }
     let (db, root) = (pg::database(), Scratch::new("container"));
     fs::copy(UNPACKED_ARCHIVE.join("bin/serialno"), root.join("serialno"))
         .expect("copy the command");

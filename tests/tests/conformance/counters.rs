@@ -1,15 +1,16 @@
 //! `next`, `list`, `advance` and `skip`.
 
-use crate::json;
 use serde_json::json;
+use serialno_tests::command::json;
+use serialno_tests::on_every_edition;
 
-on_both_engines! {
+on_every_edition! {
     fn next_prints_numbers_that_sql_then_follows(site) {
         assert_eq!(site.serialno.ok(&["next", "k"]), "1\n");
         assert_eq!(site.serialno.ok(&["next", "k", "-n", "2"]), "2\n3\n");
         assert_eq!(json(&site.serialno.ok(&["next", "k", "-n", "2", "--json"])), json!([4, 5]));
         assert_eq!(site.serialno.ok(&["next", "k", "-n", "0", "--json"]), "[]\n");
-        assert_eq!(site.sql("SELECT next_sequence('k')"), ["6"]);
+        assert_eq!(site.texts("SELECT next_sequence('k')"), ["6"]);
         site.serialno.run(&["next", "k", "-n", "-1"]).refused("\"k\"");
         site.serialno.run(&["next", &"k".repeat(192)]).refused("191");
     }
@@ -28,7 +29,7 @@ on_both_engines! {
 
     fn list_shows_each_counters_series_scope_and_period(site) {
         assert_eq!(site.serialno.ok(&["list"]), "no counters\n");
-        site.serialno.apply("[series.a_b]\nreset = 'monthly'\nmax = 100\nstep = 10");
+        site.apply("[series.a_b]\nreset = 'monthly'\nmax = 100\nstep = 10");
         for key in ["a_b:x:y:202701", "a_b:202702", "a-b:1", "a_bc"] {
             site.next(key);
         }
@@ -44,7 +45,7 @@ on_both_engines! {
     }
 
     fn advance_goes_forward_by_whole_steps_and_never_wraps(site) {
-        site.serialno.apply("[series.shard]\nstart = 2\nstep = 10\n[series.y]\nreset = 'yearly'");
+        site.apply("[series.shard]\nstart = 2\nstep = 10\n[series.y]\nreset = 'yearly'");
         let advance = |key, last| json(&site.serialno.ok(&["advance", key, last, "--json"]))["last"].as_i64();
         assert_eq!(advance("shard", "-5"), None);
         assert_eq!((advance("shard", "57"), advance("shard", "3")), (Some(52), Some(52)));
@@ -54,7 +55,7 @@ on_both_engines! {
     }
 
     fn skip_moves_counters_as_calls_would(site) {
-        site.serialno.apply("[series.a]\nstep = 5\n[series.finite]\nmax = 8");
+        site.apply("[series.a]\nstep = 5\n[series.finite]\nmax = 8");
         site.serialno.ok(&["advance", "plain", "999995"]);
         assert_eq!(["a", "a:x", "finite"].map(|key| site.next(key)), [1; 3]);
         site.serialno.ok(&["skip", "2", "a"]);
