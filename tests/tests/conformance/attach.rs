@@ -79,12 +79,18 @@ on_every_edition! {
     }
 
     fn a_draft_is_numbered_when_it_meets_the_condition_and_counts_ever_after(site) {
-        site.invoices("condition = \"invoice.STATUS = 'posted' -- not drafts\"");
+        site.invoices("condition = \"STATUS = 'posted' -- not drafts\"");
         site.run("INSERT INTO invoice (status, issued) VALUES ('draft', NULL), (NULL, NULL), ('posted', '2027-01-01')");
         site.run("UPDATE invoice SET status = 'posted', issued = '2027-02-02' WHERE id = 1");
         site.run("UPDATE invoice SET status = 'void' WHERE id = 3");
         assert_eq!(site.numbers(), ["INV-2027-0002", "NULL", "INV-2027-0001"]);
         assert_eq!(site.audit("invoice"), [""; 0]);
+    }
+
+    fn a_condition_may_name_its_table(site) {
+        site.invoices("condition = \"invoice.status = 'posted'\"");
+        site.run("INSERT INTO invoice (status) VALUES ('draft'), ('posted')");
+        assert_eq!(site.serials(), [0, 1]);
     }
 
     #[needs(postgres)]
