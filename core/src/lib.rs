@@ -16,7 +16,7 @@ mod rule;
 mod source;
 mod stock;
 
-pub use audit::{Audit, Finding, Problem};
+pub use audit::{Audit, Finding, Problem, SourceRow};
 pub use date::{At, Date};
 pub use definition::{Change, Definition, clean_scope, same_scope};
 pub use edition::Edition;

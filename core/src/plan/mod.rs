@@ -8,6 +8,7 @@ mod catch_up;
 mod define;
 mod keys;
 mod repair;
+mod rows;
 mod source;
 mod table;
 
@@ -16,5 +17,6 @@ pub use catch_up::{Highest, Occasion, catch_up};
 pub use define::{Redefinition, change_between, check_drop, define, rereads_sources};
 pub use keys::{KeyRange, Listing, rule_of};
 pub use repair::{Void, check_rewind, no_sources, rewind};
+pub use rows::{RowRefusal, due_rows};
 pub use source::{OwnNumbers, Source};
 pub use table::{Column, ColumnDefault, ColumnKind, Table, TableKind};

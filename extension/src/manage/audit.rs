@@ -1,6 +1,8 @@
 //! `serialno.audit`: a series' counters held against the rows of its sources.
 
-use serialno_core::{Audit, Counter, Definition, Error, Finding, Key, Mode, Result};
+use serialno_core::{
+    Audit, Counter, Definition, Edition, Error, Finding, Key, Mode, Result, Source,
+};
 
 use crate::pg::sets::Rows;
 use crate::pg::{catalog, cursor, spi};
@@ -23,17 +25,18 @@ pub fn audit(name: &str, rows: &Rows) -> Result<()> {
         ));
     }
     let owner = counters::table()?.owner();
-    let (mut audit, mut locator) = (
-        Audit::new(series, Audit::DEFAULT_BUDGET),
+    let mut audit = Audit::new(
+        series,
         scan::locator(series)?,
+        Edition::Extension,
+        Audit::DEFAULT_BUDGET,
     );
+    let original = Source::default();
     let all = Filter::constant(true);
     cursor::in_newest_snapshot(|| {
         loop {
             for source in &sources {
-                source.each_number(series, &all, &mut locator, |key, number| {
-                    audit.row(key, number)
-                })?;
+                source.each_row(series, &all, |row| audit.row(&original, row))?;
             }
             match series.mode {
                 Mode::Gapless => spi::as_role(owner, || counters_in_snapshot(series, &mut audit)),
@@ -88,8 +91,8 @@ fn report(series: &Definition, finding: Finding, rows: &Rows) {
         &Some(scope).filter(|scope| !scope.is_empty()),
         &period.map(|period| period.to_string()),
         &finding.problem.as_str(),
-        &finding.first,
-        &finding.last,
+        &finding.numbers.map(|(first, _)| first),
+        &finding.numbers.map(|(_, last)| last),
         &i64::try_from(finding.count).unwrap_or(i64::MAX),
     ]);
 }

@@ -1,6 +1,6 @@
 //! `audit`: the rows of a series' sources, beside its counters.
 
-use serialno_core::{Audit, Counter};
+use serialno_core::{Audit, Edition, Source};
 
 use super::counters::{self, Lock};
 use super::{MySql, catalog, columns};
@@ -34,7 +34,12 @@ pub async fn audit(db: &mut MySql, name: &str, each: Each<'_, Finding>) -> Resul
          START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
     )
     .await?;
-    let mut audit = Audit::new(series, Audit::DEFAULT_BUDGET);
+    let mut audit = Audit::new(
+        series,
+        columns::locator(series),
+        Edition::MySql,
+        Audit::DEFAULT_BUDGET,
+    );
     let mut more = true;
     while more {
         counters::scan(db, Some(name), Lock::No, |key, counter| {
@@ -42,31 +47,19 @@ pub async fn audit(db: &mut MySql, name: &str, each: Each<'_, Finding>) -> Resul
             Ok(())
         })
         .await?;
-        // Here a new counter reads no source, so the rows of a key with no counter are ahead of it.
-        let before_start = series.start.checked_sub(series.step);
-        let unborn = before_start.map(|current_no| Counter {
-            current_no,
-            step: series.step,
-        });
-        let mut previous = String::new();
-        let mut note = |key: &str, number| {
-            if let Some(counter) = unborn.filter(|_| key != previous) {
-                audit.counter(key, counter);
-                key.clone_into(&mut previous);
-            }
-            audit.row(key, number);
-        };
         for source in &sources {
-            source.scan(db, series, &mut note).await?;
+            let original = Source::default();
+            (source.scan_rows(db, series, |row| audit.row(&original, row))).await?;
         }
         let mut reported = Ok(());
         more = audit.finish_pass(|found| {
+            let (first, last) = found.numbers.unwrap_or_default();
             if reported.is_ok() {
                 reported = each(Finding {
                     key: found.key.to_owned(),
                     problem: found.problem.as_str().to_owned(),
-                    first: found.first,
-                    last: found.last,
+                    first,
+                    last,
                     count: found.count.try_into().unwrap_or(i64::MAX),
                 });
             }

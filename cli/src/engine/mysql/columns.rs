@@ -1,12 +1,16 @@
 //! Sources as the application's tables have them, and the numbers in their rows.
 
-use serialno_core::{At, Definition, Locator, Value};
+use serialno_core::{At, Definition, Locator, SourceRow, Value};
 use sqlx::Row;
 use time::OffsetDateTime;
 
 use super::{MySql, sql};
 use crate::catalog::Source;
 use crate::error::{Error, Result};
+
+pub fn locator(series: &Definition) -> Locator<'_> {
+    Locator::new(series, OffsetDateTime::now_utc().year() as u16)
+}
 
 #[derive(Clone)]
 pub struct Column {
@@ -202,6 +206,22 @@ impl Resolved {
         series: &Definition,
         mut each: impl FnMut(&str, i64),
     ) -> Result<()> {
+        let mut locator = locator(series);
+        self.scan_rows(db, series, |row| {
+            let found = (row.value).and_then(|value| locator.locate(value, row.scope, row.date));
+            found
+                .into_iter()
+                .for_each(|(key, number)| each(key, number));
+        })
+        .await
+    }
+
+    pub async fn scan_rows(
+        &self,
+        db: &mut MySql,
+        series: &Definition,
+        mut each: impl FnMut(SourceRow),
+    ) -> Result<()> {
         let Self { source, column, .. } = self;
         let scope = self
             .scope
@@ -227,8 +247,7 @@ impl Resolved {
             sql::name(&column.name),
         );
 
-        let this_year = OffsetDateTime::now_utc().year() as u16;
-        let (mut locator, is_integer) = (Locator::new(series, this_year), column.is_integer());
+        let is_integer = column.is_integer();
         let scanned = db.stream(query, |row| {
             let text: &str = row.try_get_unchecked(0)?;
             let value = match text.parse() {
@@ -240,9 +259,12 @@ impl Resolved {
                 Some(Ok(At::Local(date))) => Some(date),
                 _ => None,
             };
-            if let Some((key, number)) = locator.locate(value, scope.unwrap_or(""), date) {
-                each(key, number);
-            }
+            each(SourceRow {
+                value: Some(value),
+                scope: scope.unwrap_or(""),
+                date,
+                due: false,
+            });
             Ok(())
         });
         scanned

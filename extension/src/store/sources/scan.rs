@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use serialno_core::{Definition, Locator, Result};
+use serialno_core::{Definition, Locator, Result, SourceRow};
 
 use super::registry::{self, Columns, Source};
 use super::search::{Filter, reference};
@@ -73,6 +73,20 @@ impl Open {
         locator: &mut Locator,
         mut visit: impl FnMut(&str, i64),
     ) -> Result<()> {
+        self.each_row(series, filter, |row| {
+            let found = (row.value).and_then(|value| locator.locate(value, row.scope, row.date));
+            found
+                .into_iter()
+                .for_each(|(key, number)| visit(key, number));
+        })
+    }
+
+    pub fn each_row(
+        &self,
+        series: &Definition,
+        filter: &Filter,
+        mut visit: impl FnMut(SourceRow),
+    ) -> Result<()> {
         let Self { source, table, .. } = self;
         let reader = source.reader(table);
         let hint = "The role that added the source must be able to read all of its rows. \
@@ -97,9 +111,12 @@ impl Open {
                 };
                 let scope = scope.and_then(|scope| scope.text(&mut scope_buffer));
                 let date = date.and_then(|date| date.moment()?.date_in(&series.time_zone).ok());
-                if let Some((key, number)) = locator.locate(value, scope.unwrap_or(""), date) {
-                    visit(key, number);
-                }
+                visit(SourceRow {
+                    value: Some(value),
+                    scope: scope.unwrap_or(""),
+                    date,
+                    due: false,
+                });
             });
         };
         let what = || {
