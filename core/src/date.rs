@@ -85,13 +85,60 @@ impl Date {
         (self.month + 12 - year_starts) % 12 / 3 + 1
     }
 
-    fn unix_days(self) -> i64 {
-        // In years that start in March, the leap day comes last and months follow one pattern.
-        let year = i64::from(self.fiscal_year(3));
-        let month = i64::from((self.month + 9) % 12);
-        let in_year = (153 * month + 2) / 5 + i64::from(self.day) - 1;
-        year * 365 + year / 4 - year / 100 + year / 400 + in_year - 719_468
+    /// The day of the calendar year, from 1.
+    pub fn day_of_year(self) -> u16 {
+        (self.unix_days() - unix_days(self.year.into(), 1, 1) + 1) as u16
     }
+
+    /// The ISO week's year and number. A week starts on Monday, and belongs to its Thursday's year.
+    pub fn iso_week(self) -> (u16, u8) {
+        let thursday = nearest_thursday(self.unix_days());
+        let (year, ..) = from_unix_days(thursday);
+        let week = (thursday - unix_days(year, 1, 1)) / 7 + 1;
+        (year as u16, week as u8)
+    }
+
+    /// The Thursday of an ISO week, if the year has that week.
+    pub(crate) fn thursday(year: i32, week: i32) -> Option<Self> {
+        let first = nearest_thursday(unix_days(year, 1, 4));
+        Self::from_unix_days(first + (week - 1) * 7).filter(|it| i32::from(it.year) == year)
+    }
+
+    pub(crate) fn plus_days(self, days: i32) -> Option<Self> {
+        Self::from_unix_days(self.unix_days() + days)
+    }
+
+    pub(crate) fn from_unix_days(days: i32) -> Option<Self> {
+        let (year, month, day) = from_unix_days(days);
+        Self::checked(year, month, day)
+    }
+
+    pub(crate) fn unix_days(self) -> i32 {
+        unix_days(self.year.into(), self.month.into(), self.day.into())
+    }
+}
+
+/// The days from 1970 to a date. `month` may run on past 12.
+pub(crate) fn unix_days(year: i32, month: i32, day: i32) -> i32 {
+    // In years that start in March, the leap day comes last and months follow one pattern.
+    let months = year * 12 + month - 3;
+    let (year, month) = (months / 12, months % 12);
+    let in_year = (153 * month + 2) / 5 + day - 1;
+    year * 365 + year / 4 - year / 100 + year / 400 + in_year - 719_468
+}
+
+fn from_unix_days(days: i32) -> (i32, i32, i32) {
+    // 400 years have 146,097 days. The estimate is at most one year too high.
+    let estimate = ((i64::from(days) + 719_470) * 400 / 146_097) as i32;
+    let year = estimate - i32::from(unix_days(estimate, 3, 1) > days);
+    let month = (5 * (days - unix_days(year, 3, 1)) + 2) / 153 + 3;
+    let day = days - unix_days(year, month, 1) + 1;
+    (year + month / 13, (month - 1) % 12 + 1, day)
+}
+
+/// The Thursday in the same ISO week. 1970 began on one.
+fn nearest_thursday(days: i32) -> i32 {
+    (days + 3).div_euclid(7) * 7
 }
 
 impl fmt::Display for Date {
@@ -101,6 +148,9 @@ impl fmt::Display for Date {
 }
 
 impl At {
+    /// The longest text that is read as a date.
+    pub const MAX_CHARS: usize = 100;
+
     /// Reads an ISO 8601 date or timestamp, with or without an offset.
     pub fn parse(text: &str) -> Result<Self> {
         Reader::new(text).moment().ok_or_else(|| {
@@ -170,6 +220,7 @@ impl<'a> Reader<'a> {
     }
 
     fn moment(mut self) -> Option<At> {
+        (self.0.len() <= At::MAX_CHARS).then_some(())?;
         let year = self.number(4)?;
         self.one_of(b"-")?;
         let month = self.number(2)?;
@@ -184,7 +235,7 @@ impl<'a> Reader<'a> {
         let offset = self.offset()?;
         // JDBC sends a date as `2027-01-31 +09`. With no time of day it is still only a date.
         Some(time.map_or(At::Local(date), |time| At::Instant {
-            unix_seconds: date.unix_days() * 86_400 + i64::from(time - offset),
+            unix_seconds: i64::from(date.unix_days()) * 86_400 + i64::from(time - offset),
         }))
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::date::digits_value;
+use crate::date::{digits_value, unix_days};
 use crate::{Date, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,10 +12,11 @@ pub enum Reset {
     Yearly,
     Quarterly,
     Monthly,
+    Weekly,
     Daily,
 }
 
-/// A period, shown as in keys: `2027`, `2027Q1`, `202701` or `20270102`.
+/// A period, shown as in keys: `2027`, `2027Q1`, `202701`, `2027W01` or `20270102`.
 ///
 /// Years and quarters are fiscal, and named after the calendar year in which their year starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,15 +24,18 @@ pub enum Period {
     Year(u16),
     Quarter(u16, u8),
     Month(u16, u8),
+    /// An ISO week and its year.
+    Week(u16, u8),
     Day(Date),
 }
 
 impl Reset {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Never,
         Self::Yearly,
         Self::Quarterly,
         Self::Monthly,
+        Self::Weekly,
         Self::Daily,
     ];
 
@@ -41,6 +45,7 @@ impl Reset {
             Self::Yearly => "yearly",
             Self::Quarterly => "quarterly",
             Self::Monthly => "monthly",
+            Self::Weekly => "weekly",
             Self::Daily => "daily",
         }
     }
@@ -54,6 +59,10 @@ impl Reset {
             Self::Yearly => Period::Year(year),
             Self::Quarterly => Period::Quarter(year, date.quarter(year_starts)),
             Self::Monthly => Period::Month(date.year(), date.month()),
+            Self::Weekly => {
+                let (year, week) = date.iso_week();
+                Period::Week(year, week)
+            }
             Self::Daily => Period::Day(date),
         })
     }
@@ -69,6 +78,9 @@ impl Reset {
             (Self::Yearly, []) => Some(Period::Year(fiscal)),
             (Self::Quarterly, [b'Q', q @ b'1'..=b'4']) => Some(Period::Quarter(fiscal, q - b'0')),
             (Self::Monthly, [_, _]) => self.period(Date::checked(year, digits_value(rest)?, 1)?, 1),
+            (Self::Weekly, [b'W', week @ ..]) if week.len() == 2 => {
+                self.period(Date::thursday(year, digits_value(week)?)?, 1)
+            }
             (Self::Daily, [_, _, _, _]) => {
                 let rest = digits_value(rest)?;
                 Date::checked(year, rest / 100, rest % 100).map(Period::Day)
@@ -86,7 +98,7 @@ impl FromStr for Reset {
         Self::ALL.into_iter().find(named).ok_or_else(|| {
             Error::invalid(
                 format!("unknown reset \"{text:.40}\""),
-                "Use never, yearly, quarterly, monthly or daily.",
+                "Use never, yearly, quarterly, monthly, weekly or daily.",
             )
         })
     }
@@ -102,28 +114,33 @@ impl Period {
     /// The year in the period's name.
     pub fn year(self) -> u16 {
         match self {
-            Self::Year(year) | Self::Quarter(year, _) | Self::Month(year, _) => year,
+            Self::Year(year)
+            | Self::Quarter(year, _)
+            | Self::Month(year, _)
+            | Self::Week(year, _) => year,
             Self::Day(date) => date.year(),
         }
     }
 
     /// The period's days, in order.
     pub fn days(self, year_starts: u8) -> impl Iterator<Item = Date> {
-        let (month, months) = match self {
-            Self::Year(_) => (year_starts, 12),
-            Self::Quarter(_, quarter) => (year_starts + (quarter - 1) * 3, 3),
-            Self::Month(_, month) => (month, 1),
-            Self::Day(date) => (date.month(), 1),
+        let months = |first: u8, count: i32| {
+            let start = |month| unix_days(self.year().into(), month, 1);
+            start(first.into())..start(i32::from(first) + count)
+        };
+        let around = |date: Option<Date>, reach: i32| {
+            date.map_or(0..0, |it| {
+                it.unix_days() - reach..it.unix_days() + reach + 1
+            })
         };
         let days = match self {
-            Self::Day(date) => date.day()..=date.day(),
-            _ => 1..=31,
+            Self::Year(_) => months(year_starts, 12),
+            Self::Quarter(_, quarter) => months(year_starts + (quarter - 1) * 3, 3),
+            Self::Month(_, month) => months(month, 1),
+            Self::Week(year, week) => around(Date::thursday(year.into(), week.into()), 3),
+            Self::Day(date) => around(Some(date), 0),
         };
-        let first = i32::from(self.year()) * 12 + i32::from(month) - 1;
-        (first..first + months).flat_map(move |month| {
-            let date = move |day: u8| Date::checked(month / 12, month % 12 + 1, day.into());
-            days.clone().filter_map(date)
-        })
+        days.filter_map(Date::from_unix_days)
     }
 
     pub(crate) fn write(self, out: &mut String) {
@@ -132,6 +149,10 @@ impl Period {
             Self::Year(_) => {}
             Self::Quarter(_, quarter) => out.extend(['Q', char::from(b'0' + quarter)]),
             Self::Month(_, month) => push_padded(out, month.into(), 2),
+            Self::Week(_, week) => {
+                out.push('W');
+                push_padded(out, week.into(), 2);
+            }
             Self::Day(date) => {
                 push_padded(out, date.month().into(), 2);
                 push_padded(out, date.day().into(), 2);

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::{Date, Definition, Error, Format, Reset, Result};
+use crate::format::Fields;
+use crate::{Base, Date, Definition, Error, Format, Reset, Result, zone};
 
 /// The arguments of `define`. What is None stays as it is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Change {
     pub time_zone: Option<String>,
     pub year_starts: Option<i64>,
     pub prefetch: Option<i64>,
+    pub configurable: Option<bool>,
+    pub prefix: Option<String>,
 }
 
 impl Definition {
@@ -42,9 +45,12 @@ impl Definition {
         if let Some(zone) = &change.time_zone {
             zone.trim().clone_into(&mut new.time_zone);
         }
-        if let Some(max) = change.max {
-            new.max = (max != i64::MAX).then_some(max);
-        }
+        // A max that came from the old format goes with it.
+        let kept = self
+            .max
+            .filter(|_| self.max != self.printed_format().ceiling());
+        let max = change.max.or(kept).filter(|&max| max != i64::MAX);
+        new.max = max.or(new.printed_format().ceiling());
         if let Some(step) = change.step {
             new.step = self.within("step", step, 1..=i64::MAX)?;
         }
@@ -54,6 +60,10 @@ impl Definition {
         if let Some(prefetch) = change.prefetch {
             new.prefetch = self.within("prefetch", prefetch, 1..=Self::MAX_PREFETCH)? as u32;
         }
+        if let Some(prefix) = &change.prefix {
+            new.prefix.clone_from(prefix);
+        }
+        new.configurable = change.configurable.unwrap_or(new.configurable);
         new.start = change.start.unwrap_or(new.start);
         new.cycle = change.cycle.unwrap_or(new.cycle);
         new.check()?;
@@ -77,10 +87,11 @@ impl Definition {
             let reason = format!("start {start} is above max {max}");
             return Err(self.refusal(reason, "Lower the start or raise the max."));
         }
-        if self.time_zone.is_empty() {
-            let hint = "Name a zone such as UTC or Asia/Tokyo.";
-            return Err(self.refusal("the time zone is empty", hint));
+        if !zone::is_plausible(&self.time_zone) {
+            let reason = format!("time zone \"{:.70}\" is unknown", self.time_zone);
+            return Err(self.refusal(reason, zone::HINT));
         }
+        self.check_own_prefix()?;
         let Some(format) = &self.format else {
             return Ok(());
         };
@@ -88,49 +99,74 @@ impl Definition {
             let reason = format!("a format cannot print the negative start {start}");
             return Err(self.refusal(reason, "Start at 0 or above."));
         }
-        if format.needs_fixed_width() && max.max(1).ilog10() as usize >= format.width() {
+        if let Some(ceiling) = format.ceiling().filter(|&ceiling| max > ceiling) {
             return Err(self.refusal(
-                format!(
-                    "format \"{format}\" could print the same text twice, \
-                     since nothing shows where the scope and the number meet"
-                ),
-                "Put a character that is not a digit between {scope} and {n}, \
-                 or set a max that fits the number's width.",
+                format!("max {max} is above {ceiling}, the last that \"{format}\" can print"),
+                "Widen the number, or lower the max.",
             ));
         }
+        self.check_scope_ends(format)?;
         self.check_periods_differ(format)
     }
 
-    /// Refuses a format that shows the same date in two periods, each of which has a number 1.
+    /// Refuses a format in which a scope's last characters could be the number's first.
+    fn check_scope_ends(&self, format: &Format) -> Result<()> {
+        if !format.has_scope() || format.scope_width() > 0 || !format.layout.touching {
+            return Ok(());
+        }
+        let (problem, hint) = match format.base() {
+            Base::Decimal if Base::Decimal.digits(self.rule().max) <= format.width() => {
+                return Ok(());
+            }
+            Base::Decimal => (
+                "could print the same text twice",
+                "Put a character that is not a digit between {scope} and {n}, \
+                 pad the scope as in {scope:4}, or set a max that fits the number's width.",
+            ),
+            _ => (
+                "cannot be read back safely",
+                "Put a character such as - between {scope} and {n}, or pad the scope as in {scope:4}.",
+            ),
+        };
+        let reason = format!(
+            "format \"{format}\" {problem}, since nothing shows where the scope and the number meet"
+        );
+        Err(self.refusal(reason, hint))
+    }
+
+    /// Refuses a format that does not show which period a number is of, as each has a number 1.
     fn check_periods_differ(&self, format: &Format) -> Result<()> {
-        // Tokens repeat from year to year or not within a century, so two days a month over three
-        // years meet every case.
-        let dates = (2027..2030)
-            .flat_map(|year| (1..=12).flat_map(move |month| [(year, month, 1), (year, month, 2)]))
-            .filter_map(|(year, month, day)| Date::checked(year, month, day));
+        if (format.fields().collect::<Fields>()).tell(self.reset, self.year_starts) {
+            return Ok(());
+        }
+        let needed = match self.reset {
+            Reset::Yearly if self.year_starts > 1 => "{FY} or {FY_END}",
+            Reset::Quarterly if self.year_starts > 1 => "{FY} and {Q}",
+            Reset::Never | Reset::Yearly => "{YYYY} or {YY}",
+            Reset::Quarterly => "{YYYY} and {Q}",
+            Reset::Monthly => "{YYYY} and {MM}",
+            Reset::Weekly => "{GGGG} and {WW}",
+            Reset::Daily => "{YYYY}, {MM} and {DD}",
+        };
+        let problem = match self.dates_printed_alike() {
+            Some((a, b)) => format!("would print the same text twice, on {a} and on {b}"),
+            None => "does not show its period plainly".into(),
+        };
+        Err(self.refusal(
+            format!("with a {} reset, format \"{format}\" {problem}", self.reset),
+            format!("Put {needed} in the format."),
+        ))
+    }
+
+    /// Two days of different periods that the format shows in the same way, as an example.
+    fn dates_printed_alike(&self) -> Option<(Date, Date)> {
+        let start = Date::checked(2027, 1, 1)?;
         let mut first_to_show = HashMap::new();
-        for date in dates {
+        let mut dates = (0..7 * 366).filter_map(|days| start.plus_days(days));
+        dates.find_map(|date| {
             let shown = self.printer("", date).print(self.start);
             let first = *first_to_show.entry(shown).or_insert(date);
-            if self.period(first) != self.period(date) {
-                let needed = match self.reset {
-                    Reset::Yearly if self.year_starts > 1 => "{FY} or {FY_END}",
-                    Reset::Quarterly if self.year_starts > 1 => "{FY} and {Q}",
-                    Reset::Never | Reset::Yearly => "{YYYY} or {YY}",
-                    Reset::Quarterly => "{YYYY} and {Q}",
-                    Reset::Monthly => "{YYYY} and {MM}",
-                    Reset::Daily => "{YYYY}, {MM} and {DD}",
-                };
-                return Err(self.refusal(
-                    format!(
-                        "with a {} reset, format \"{format}\" would print the same text twice, \
-                         on {first} and on {date}",
-                        self.reset
-                    ),
-                    format!("Put {needed} in the format."),
-                ));
-            }
-        }
-        Ok(())
+            (self.period(first) != self.period(date)).then_some((first, date))
+        })
     }
 }

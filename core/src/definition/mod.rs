@@ -2,9 +2,12 @@
 
 mod change;
 mod replace;
+mod scope;
 
 pub use change::Change;
+pub(crate) use scope::ScopeRule;
 
+use crate::format::Shape;
 use crate::{Date, Error, Format, Key, Mode, Parsed, Period, Printer, Reset, Result, Rule};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,13 +21,19 @@ pub struct Definition {
     /// Without one, a number prints as itself.
     pub format: Option<Format>,
     pub reset: Reset,
-    /// Only the database can tell whether this names a zone.
+    /// A fixed offset, or a name. Only the database can tell whether it names a zone.
     pub time_zone: String,
     /// The first month of the fiscal year.
     pub year_starts: u8,
     pub prefetch: u32,
     /// Formats that may have printed numbers before a redefinition, oldest first.
     pub past_formats: Vec<Format>,
+    /// Whether each scope may choose its own prefix, time zone, fiscal year and next number.
+    pub configurable: bool,
+    /// What `{prefix}` prints.
+    pub prefix: String,
+    /// The other prefixes that are read. Only [`Definition::for_scope`] gives a series any.
+    pub past_prefixes: Vec<String>,
 }
 
 /// A scope as keys and formats hold it.
@@ -69,6 +78,9 @@ impl Definition {
             year_starts: 1,
             prefetch: 1,
             past_formats: Vec::new(),
+            configurable: false,
+            prefix: String::new(),
+            past_prefixes: Vec::new(),
         })
     }
 
@@ -145,12 +157,14 @@ impl Definition {
 
     /// The key of the counter for `scope` (empty for none) on `date`.
     pub fn key(&self, scope: &str, date: Date) -> Result<String> {
+        self.check_scope(scope)?;
         let mut key = String::new();
         self.write_key(scope, self.period(date), &mut key)?;
         Ok(key)
     }
 
-    /// As [`Definition::key`], for a period and into a buffer, whose contents it replaces.
+    /// As [`Definition::key`], for a period and into a buffer, whose contents it replaces. It takes
+    /// any scope, so call [`Definition::check_scope`] before printing.
     #[inline]
     pub fn write_key<'a>(
         &self,
@@ -182,16 +196,33 @@ impl Definition {
     /// As [`Definition::printer`], reusing a printer's memory.
     pub fn rebind(&self, scope: &str, date: Date, printer: &mut Printer) {
         let format = self.printed_format();
-        format.bind(clean_scope(scope), date, self.year_starts, printer);
+        let free = match format.has_prefix() {
+            true => &self.prefix,
+            false => clean_scope(scope),
+        };
+        format.bind(free, date, self.year_starts, printer);
     }
 
     /// The parts of `text` in the newest format that prints it, or else in the newest that would
     /// with other padding.
     #[inline]
     pub fn read<'a>(&self, text: &'a str) -> Option<Parsed<'a>> {
+        self.read_among(self.formats(), text, "")
+    }
+
+    #[inline]
+    pub(crate) fn read_among<'a, 'f>(
+        &self,
+        formats: impl Iterator<Item = &'f Format>,
+        text: &'a str,
+        scope: &str,
+    ) -> Option<Parsed<'a>> {
+        let is_known = |prefix: &str| self.prefixes().any(|it| it == prefix);
         let mut loose = None;
-        for parsed in self.formats().filter_map(|format| format.read(text)) {
-            if parsed.exact {
+        for parsed in formats.filter_map(|format| format.read_for(text, scope)) {
+            if !parsed.prefix.is_none_or(is_known) {
+                continue;
+            } else if parsed.exact {
                 return Some(parsed);
             }
             loose = loose.or(Some(parsed));
@@ -199,8 +230,30 @@ impl Definition {
         loose
     }
 
+    /// Every prefix that its numbers may have.
+    pub(crate) fn prefixes(&self) -> impl Iterator<Item = &str> {
+        (std::iter::once(&self.prefix).chain(&self.past_prefixes)).map(String::as_str)
+    }
+
+    /// What `format` can print in this series. See [`Shape::new`].
+    pub(crate) fn shape(
+        &self,
+        format: &Format,
+        scope: Option<&str>,
+        highest: i64,
+        resets: bool,
+    ) -> Shape {
+        let fixed = (!self.configurable).then(|| format.with_prefix(&self.prefix).ok());
+        Shape::new(
+            fixed.flatten().as_ref().unwrap_or(format),
+            scope,
+            highest,
+            resets,
+        )
+    }
+
     /// A refusal of this definition, for `reason`.
-    fn refusal(&self, reason: impl AsRef<str>, hint: impl Into<String>) -> Error {
+    pub(crate) fn refusal(&self, reason: impl AsRef<str>, hint: impl Into<String>) -> Error {
         let (name, reason) = (&self.name, reason.as_ref());
         Error::invalid(format!("cannot define series \"{name}\": {reason}"), hint)
     }

@@ -1,6 +1,5 @@
 //! The checks of a definition against the counters that it will govern.
 
-use crate::format::Shape;
 use crate::{Counter, Definition, Format, Key, Reset, Result, Rule};
 
 impl Definition {
@@ -18,18 +17,22 @@ impl Definition {
             self.past_formats.clear();
             return Ok(self);
         }
-        self.past_formats = old.map_or_else(Vec::new, |old| self.formats_retired_from(old));
+        self.past_formats.clear();
         if let Some(old) = old {
+            self.past_formats = self.formats_retired_from(old)?;
             self.check_periods_kept(old)?;
         }
         let old_rule = old.map_or(Rule::PLAIN, Self::rule);
         let resets = self.reset != Reset::Never;
-        let future = Shape::new(self.printed_format(), None, self.rule().max, resets);
+        let future = self.shape(self.printed_format(), None, self.rule().max, resets);
         // Most formats are told apart whatever the scope and number, which spares a test per counter.
         let widened = self.rule().max > old_rule.max;
-        let reprints = old.is_some_and(|old| widened || old.format != self.format);
+        let reprints = old.is_some_and(|old| widened || !old.prints_like(&self));
         let suspects: Vec<&Format> = (self.past_formats.iter().filter(|_| reprints))
-            .filter(|past| Shape::new(past, None, i64::MAX, resets).collides_with(&future))
+            .filter(|past| {
+                self.shape(past, None, i64::MAX, resets)
+                    .collides_with(&future)
+            })
             .collect();
 
         for (key, counter) in counters {
@@ -43,13 +46,19 @@ impl Definition {
                     "Give the series another name, or forget that counter first.",
                 )
             })?;
+            if let Err(error) = self.check_scope(scope) {
+                let hint = "Keep {scope} unpadded, or forget that counter first.";
+                let reason = format!("for its counter \"{key}\", {error}");
+                return Err(self.refusal(reason, hint));
+            }
             self.check_goes_on(key, counter, old_rule, old.is_none())?;
             let highest = match old_rule.cycle {
                 true => old_rule.max.max(counter.current_no),
                 false => counter.current_no,
             };
             let collides = |past: &&&Format| {
-                Shape::new(past, Some(scope), highest, resets).collides_with(&future)
+                self.shape(past, Some(scope), highest, resets)
+                    .collides_with(&future)
             };
             if let Some(past) = suspects.iter().find(collides) {
                 return Err(self.refusal(
@@ -64,13 +73,28 @@ impl Definition {
         Ok(self)
     }
 
-    fn formats_retired_from(&self, old: &Self) -> Vec<Format> {
-        let mut formats = old.past_formats.clone();
-        if old.printed_format() != self.printed_format() {
-            formats.push(old.printed_format().clone());
+    /// Whether the two print the same texts for the same numbers, and read the same.
+    pub fn prints_like(&self, other: &Self) -> bool {
+        let prefixes = |it: &Self| (it.configurable, it.prefix.clone());
+        let shows_prefix = self.formats().any(Format::has_prefix);
+        self.format == other.format && (!shows_prefix || prefixes(self) == prefixes(other))
+    }
+
+    /// A prefix that the series gives up is remembered as text in its formats.
+    fn formats_retired_from(&self, old: &Self) -> Result<Vec<Format>> {
+        let mut formats: Vec<Format> = Vec::new();
+        for format in old.past_formats.iter().chain([old.printed_format()]) {
+            let goes_on = old.configurable || format == self.printed_format();
+            let spelt = (!goes_on || old.prefix != self.prefix)
+                .then(|| format.with_prefix(&old.prefix))
+                .transpose()?;
+            for format in spelt.into_iter().chain(goes_on.then(|| format.clone())) {
+                formats.retain(|it| *it != format);
+                formats.push(format);
+            }
         }
         formats.retain(|format| format != self.printed_format());
-        formats
+        Ok(formats)
     }
 
     fn check_periods_kept(&self, old: &Self) -> Result<()> {

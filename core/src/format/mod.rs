@@ -1,160 +1,44 @@
 //! Formats: how a number is printed, such as `INV-{YYYY}-{n:6}`.
 
+mod field;
 mod overlap;
+mod part;
 mod print;
 mod read;
+mod split;
+mod stamp;
 
 use std::fmt;
 use std::str::FromStr;
 
+pub use field::Field;
+pub(crate) use field::{Fields, MONTH_NAMES};
 pub(crate) use overlap::Shape;
+pub use part::{Base, Check, Part};
 pub use print::Printer;
-pub use read::{Parsed, Stamp};
+pub(crate) use print::push_scope;
+pub use read::Parsed;
+pub(crate) use split::{Layout, Split};
+pub use stamp::Stamp;
 
-use crate::{Date, Error, Result};
+use crate::{Error, Result};
 
-const TOKENS: &str = "The tokens are {n} or {n:6}, {scope}, {YYYY}, {YY}, {MM}, {DD}, {Q}, {FY}, \
-    {FY:2}, {FY_END}, {FY_END:2} and {luhn}. Write {{ and }} for braces.";
+const TOKENS: &str = "The tokens are {n}, {n:6}, {n:6:hex} or {n:6:base36}, {scope} or {scope:4}, \
+    {prefix}, {YYYY}, {YY}, {MM}, {MON}, {DD}, {DDD}, {WW}, {GGGG}, {GG}, {Q}, {FY}, {FY:2}, \
+    {FY_END}, {FY_END:2} and {luhn} or {mod97}. Write {{ and }} for braces.";
 
-/// A checked format: it has one `{n}`, at most one `{scope}`, and at most one `{luhn}`, after `{n}`.
+/// A checked format. It has one `{n}`, at most one `{scope}` or a leading `{prefix}`, and at most
+/// one check, after `{n}`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Format {
     text: String,
     parts: Vec<Part>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Part {
-    Text(String),
-    /// The number, with zeros before it up to `width` digits.
-    Number {
-        width: usize,
-    },
-    Scope,
-    Date(Field),
-    /// The Luhn check digit of all the ASCII digits printed before it.
-    Luhn,
-}
-
-/// A date token. Each prints a fixed count of digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Year,
-    Year2,
-    Month,
-    Day,
-    /// The quarter of the fiscal year.
-    Quarter,
-    /// The calendar year in which the fiscal year starts.
-    FiscalYear,
-    FiscalYear2,
-    /// The calendar year in which the fiscal year ends.
-    FiscalEnd,
-    FiscalEnd2,
-}
-
-impl Field {
-    pub const ALL: [Self; 9] = [
-        Self::Year,
-        Self::Year2,
-        Self::Month,
-        Self::Day,
-        Self::Quarter,
-        Self::FiscalYear,
-        Self::FiscalYear2,
-        Self::FiscalEnd,
-        Self::FiscalEnd2,
-    ];
-
-    /// What stands between the braces.
-    pub fn token(self) -> &'static str {
-        match self {
-            Self::Year => "YYYY",
-            Self::Year2 => "YY",
-            Self::Month => "MM",
-            Self::Day => "DD",
-            Self::Quarter => "Q",
-            Self::FiscalYear => "FY",
-            Self::FiscalYear2 => "FY:2",
-            Self::FiscalEnd => "FY_END",
-            Self::FiscalEnd2 => "FY_END:2",
-        }
-    }
-
-    #[inline]
-    pub fn width(self) -> usize {
-        match self {
-            Self::Quarter => 1,
-            Self::Year | Self::FiscalYear | Self::FiscalEnd => 4,
-            _ => 2,
-        }
-    }
-
-    pub fn value(self, date: Date, year_starts: u8) -> u16 {
-        let fiscal = date.fiscal_year(year_starts);
-        let whole = match self {
-            Self::Year | Self::Year2 => date.year(),
-            Self::Month => date.month().into(),
-            Self::Day => date.day().into(),
-            Self::Quarter => date.quarter(year_starts).into(),
-            Self::FiscalYear | Self::FiscalYear2 => fiscal,
-            Self::FiscalEnd | Self::FiscalEnd2 => fiscal + u16::from(year_starts > 1),
-        };
-        whole % 10_u16.pow(self.width() as u32)
-    }
-}
-
-impl Part {
-    fn from_token(token: &str) -> Option<Self> {
-        match token {
-            "n" => Some(Self::Number { width: 1 }),
-            "scope" => Some(Self::Scope),
-            "luhn" => Some(Self::Luhn),
-            _ => match token.strip_prefix("n:") {
-                Some(width) => Some(Self::Number {
-                    width: width.parse().ok()?,
-                }),
-                None => Field::ALL
-                    .into_iter()
-                    .find(|field| field.token() == token)
-                    .map(Self::Date),
-            },
-        }
-    }
-
-    fn is_number(&self) -> bool {
-        matches!(self, Self::Number { .. })
-    }
-
-    /// The bytes that it always prints. Zero for the number and the scope, which vary.
-    #[inline]
-    fn fixed_len(&self) -> usize {
-        match self {
-            Self::Text(text) => text.len(),
-            Self::Date(field) => field.width(),
-            Self::Luhn => 1,
-            Self::Number { .. } | Self::Scope => 0,
-        }
-    }
-
-    /// Why it cannot follow `parts`, if it cannot.
-    fn objection(&self, parts: &[Self]) -> Option<String> {
-        let numbered = parts.iter().any(Self::is_number);
-        match self {
-            Self::Number { .. } if numbered => Some("a second {n}".into()),
-            Self::Number { width } if !(1..=Format::MAX_WIDTH).contains(width) => {
-                Some(format!("a width outside 1 to {}", Format::MAX_WIDTH))
-            }
-            Self::Scope if parts.contains(self) => Some("a second {scope}".into()),
-            Self::Luhn if parts.contains(self) => Some("a second {luhn}".into()),
-            Self::Luhn if !numbered => Some("{luhn} before the {n} that it checks".into()),
-            _ => None,
-        }
-    }
+    pub(crate) layout: Layout,
 }
 
 impl Format {
     pub const MAX_CHARS: usize = 200;
+    /// The widest padding, and the most digits that are read as a number.
     pub const MAX_WIDTH: usize = 32;
 
     pub fn new(text: &str) -> Result<Self> {
@@ -195,20 +79,21 @@ impl Format {
                 rest = &rest[first.len_utf8() + usize::from(doubled)..];
             }
         }
-        if !parts.iter().any(Part::is_number) {
+        let Some(layout) = Layout::new(&parts) else {
             let message = format!("format \"{text}\" has no {{n}} for the number");
             return Err(Error::invalid(message, TOKENS));
-        }
-        let text = text.to_owned();
-        Ok(Self { text, parts })
+        };
+        Ok(Self {
+            text: text.to_owned(),
+            parts,
+            layout,
+        })
     }
 
     /// `{n}`: how a series with no format prints.
     pub fn bare() -> &'static Self {
-        static BARE: std::sync::LazyLock<Format> = std::sync::LazyLock::new(|| Format {
-            text: "{n}".into(),
-            parts: vec![Part::Number { width: 1 }],
-        });
+        static BARE: std::sync::LazyLock<Format> =
+            std::sync::LazyLock::new(|| Format::new("{n}").expect("a format"));
         &BARE
     }
 
@@ -221,8 +106,14 @@ impl Format {
         &self.parts
     }
 
+    #[inline]
     pub fn has_scope(&self) -> bool {
-        self.parts.contains(&Part::Scope)
+        self.layout.free.is_some() && !self.has_prefix()
+    }
+
+    #[inline]
+    pub fn has_prefix(&self) -> bool {
+        matches!(self.parts[0], Part::Prefix)
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> {
@@ -233,31 +124,83 @@ impl Format {
     }
 
     /// The digits that the number is padded to.
+    #[inline]
     pub fn width(&self) -> usize {
-        let width = |part: &Part| match part {
-            Part::Number { width } => Some(*width),
-            _ => None,
-        };
-        self.parts.iter().find_map(width).unwrap_or(1)
+        self.number().0
     }
 
-    /// The fewest characters that it prints, with an empty scope.
-    pub fn min_chars(&self) -> usize {
+    #[inline]
+    pub fn base(&self) -> Base {
+        self.number().1
+    }
+
+    #[inline]
+    fn number(&self) -> (usize, Base) {
+        match self.parts[self.layout.number] {
+            Part::Number { width, base } => (width, base),
+            _ => unreachable!("the layout points at the number"),
+        }
+    }
+
+    /// The characters that the scope is padded to, or 0.
+    #[inline]
+    pub fn scope_width(&self) -> usize {
+        match self.layout.free.map(|at| &self.parts[at]) {
+            Some(Part::Scope { width }) => *width,
+            _ => 0,
+        }
+    }
+
+    /// The most characters that a scope may have, where it is padded and touches the number.
+    #[inline]
+    pub(crate) fn scope_limit(&self) -> Option<usize> {
+        Some(self.scope_width()).filter(|&width| width > 0 && self.layout.touching)
+    }
+
+    /// The highest number that it can print, where that is not the highest integer.
+    pub fn ceiling(&self) -> Option<i64> {
+        let (width, base) = self.number();
+        let count = i64::from(base.radix()).checked_pow(width as u32)?;
+        (base != Base::Decimal).then_some(count - 1)
+    }
+
+    /// The characters that it prints at least, with this scope and prefix.
+    pub fn min_chars_with(&self, scope_chars: usize, prefix: &str) -> usize {
         let chars = |part: &Part| match part {
-            Part::Text(text) => text.chars().count(),
-            part => part.fixed_len(),
+            Part::Number { width, .. } => *width,
+            Part::Scope { width } => scope_chars.max(*width),
+            Part::Prefix => prefix.chars().count(),
+            part => part.fixed_chars(),
         };
-        self.parts.iter().map(chars).sum::<usize>() + self.width()
+        self.parts.iter().map(chars).sum()
     }
 
-    /// Whether only digits stand between the scope and the number, so that nothing but the
-    /// number's width says where the scope ends.
-    pub(crate) fn needs_fixed_width(&self) -> bool {
-        let varies = |part: &Part| part.fixed_len() == 0;
-        let separates =
-            |part: &Part| matches!(part, Part::Text(t) if t.bytes().any(|b| !b.is_ascii_digit()));
-        let mut between = self.parts.split(varies).skip(1).take(1).flatten();
-        self.has_scope() && !between.any(separates)
+    /// The fewest characters that it prints, with an empty scope and prefix.
+    pub fn min_chars(&self) -> usize {
+        self.min_chars_with(0, "")
+    }
+
+    /// The characters that a prefix may not end in: those of the token that follows it, unless text
+    /// other than digits stands between the two.
+    pub fn barred_endings(&self) -> String {
+        let is_digits = |it: &&Part| matches!(it, Part::Text(_)) && !it.separates(Base::Decimal);
+        let next = self.parts[1..].iter().find(|part| !is_digits(part));
+        let next = next.filter(|_| self.has_prefix());
+        next.and_then(Part::alphabet).unwrap_or_default()
+    }
+
+    /// This format with `prefix` as text in place of `{prefix}`.
+    pub(crate) fn with_prefix(&self, prefix: &str) -> Result<Self> {
+        match self.text.strip_prefix("{prefix}") {
+            Some(rest) => Self::new(&format!("{}{rest}", Part::Text(prefix.into()))),
+            None => Ok(self.clone()),
+        }
+    }
+
+    /// Whether an integer column can hold what it prints.
+    pub(crate) fn is_digits(&self) -> bool {
+        let separates = |part: &Part| part.separates(Base::Decimal);
+        self.layout.split == Split::Alone && !self.parts.iter().any(separates)
     }
 }
 

@@ -1,38 +1,46 @@
 //! Printing numbers.
 
-use super::{Format, Part};
+use super::{Base, Check, Format, Part};
 use crate::Date;
 use crate::period::push_padded;
 
 /// A format with its scope and date filled in, so that only the number is left to print.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Printer {
-    /// Everything but the number and the check digit.
+    /// Everything but the number and the check digits.
     fixed: String,
     number_at: usize,
-    luhn_at: Option<usize>,
+    check: Option<(Check, usize)>,
     width: usize,
+    base: Base,
 }
 
 impl Format {
-    pub(crate) fn bind(&self, scope: &str, date: Date, year_starts: u8, printer: &mut Printer) {
+    /// `free` is the scope or the prefix, whichever the format has.
+    pub(crate) fn bind(&self, free: &str, date: Date, year_starts: u8, printer: &mut Printer) {
         let fixed = &mut printer.fixed;
         fixed.clear();
-        printer.luhn_at = None;
+        printer.check = None;
         for part in &self.parts {
             match part {
                 Part::Text(text) => fixed.push_str(text),
-                Part::Scope => fixed.push_str(scope),
-                Part::Date(field) => {
-                    push_padded(fixed, field.value(date, year_starts).into(), field.width());
+                Part::Scope { width } => push_scope(fixed, free, *width),
+                Part::Prefix => fixed.push_str(free),
+                Part::Date(field) => field.write(field.value(date, year_starts), fixed),
+                Part::Number { width, base } => {
+                    (printer.number_at, printer.width, printer.base) = (fixed.len(), *width, *base)
                 }
-                Part::Number { width } => {
-                    (printer.number_at, printer.width) = (fixed.len(), *width)
-                }
-                Part::Luhn => printer.luhn_at = Some(fixed.len()),
+                Part::Check(check) => printer.check = Some((*check, fixed.len())),
             }
         }
     }
+}
+
+/// Appends `scope` with zeros before it up to `width` characters.
+#[inline]
+pub(crate) fn push_scope(out: &mut String, scope: &str, width: usize) {
+    out.extend((scope.chars().take(width).count()..width).map(|_| '0'));
+    out.push_str(scope);
 }
 
 impl Printer {
@@ -44,12 +52,16 @@ impl Printer {
         if number < 0 {
             out.push('-');
         }
-        push_padded(out, number.unsigned_abs(), self.width);
+        match self.base {
+            Base::Decimal => push_padded(out, number.unsigned_abs(), self.width),
+            base => base.write(number.unsigned_abs(), self.width, out),
+        }
         let mut rest = self.number_at;
-        if let Some(luhn_at) = self.luhn_at {
-            out.push_str(&self.fixed[rest..luhn_at]);
-            out.push(char::from(luhn(out.as_bytes())));
-            rest = luhn_at;
+        if let Some((check, at)) = self.check {
+            out.push_str(&self.fixed[rest..at]);
+            let value = check.of(out.as_bytes());
+            push_padded(out, value.into(), check.width());
+            rest = at;
         }
         out.push_str(&self.fixed[rest..]);
     }
@@ -65,22 +77,4 @@ impl Printer {
     pub fn prefix(&self) -> &str {
         &self.fixed[..self.number_at]
     }
-}
-
-/// The check digit, in ASCII, of the ASCII digits in `text`.
-pub(super) fn luhn(text: &[u8]) -> u8 {
-    const DOUBLED: [usize; 10] = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
-    let digits = text.iter().rev().filter(|byte| byte.is_ascii_digit());
-    let sum: usize = digits
-        .map(|digit| usize::from(digit - b'0'))
-        .enumerate()
-        .map(|(place, digit)| {
-            if place % 2 == 0 {
-                DOUBLED[digit]
-            } else {
-                digit
-            }
-        })
-        .sum();
-    b'0' + ((10 - sum % 10) % 10) as u8
 }

@@ -49,6 +49,8 @@ pub fn change_between(old: Option<&Definition>, new: &Definition) -> Change {
         time_zone: Some(new.time_zone.clone()),
         year_starts: Some(new.year_starts.into()),
         prefetch: Some(new.prefetch.into()),
+        configurable: Some(new.configurable),
+        prefix: Some(new.prefix.clone()),
     }
 }
 
@@ -57,7 +59,7 @@ pub fn change_between(old: Option<&Definition>, new: &Definition) -> Change {
 /// Before, since only a counter makes a series remember its old format. After, since the new one
 /// may match rows that the old one ignored.
 pub fn rereads_sources(old: &Definition, new: &Definition) -> bool {
-    old.format != new.format
+    !old.prints_like(new)
 }
 
 /// Refuses to drop a series whose numbers would then be issued again. `hint` says how to insist.

@@ -125,7 +125,7 @@ fn values_out_of_range_are_refused() {
         }),
         "negative",
     );
-    refused(define(&change("", "weekly")), "unknown reset");
+    refused(define(&change("", "hourly")), "unknown reset");
     assert!(Definition::new("a:b").is_err() && Definition::new("  ").is_err());
 }
 

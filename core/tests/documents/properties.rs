@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
+use serialno_core::Field::{Day, DayOfYear, Week, WeekYear, WeekYear2};
 use serialno_core::{
     Change, Date, Definition, Field, Key, Locator, Period, Reset, Value, clean_scope,
 };
@@ -82,7 +83,10 @@ fn a_formatted_number_gives_back_its_parts_and_so_is_printed_once() {
             let parsed = series
                 .read(&text)
                 .unwrap_or_else(|| panic!("{text} {series:?}"));
-            let shown = parsed.stamp.date(series.year_starts, 2027).unwrap();
+            let shown = (parsed
+                .stamp
+                .date_for(series.reset, series.year_starts, 2027))
+            .unwrap();
             assert!(parsed.exact && parsed.stamp.fits(date, series.year_starts));
             assert_eq!(
                 (parsed.scope, series.period(shown), parsed.number),
@@ -156,7 +160,14 @@ fn reading_any_text_is_safe_and_exact() {
             let Some(parsed) = series.read(&text).filter(|parsed| parsed.exact) else {
                 continue;
             };
-            if let Some(date) = parsed.stamp.date(series.year_starts, 2027) {
+            let Some(date) = parsed.stamp.date(series.year_starts, 2027) else {
+                continue;
+            };
+            // A day or a week that does not tell the very date may be any.
+            let is_loose = |field| matches!(field, Day | DayOfYear | Week | WeekYear | WeekYear2);
+            if parsed.stamp.fits(date, series.year_starts)
+                || !series.printed_format().fields().any(is_loose)
+            {
                 let printer = series.printer(parsed.scope.unwrap_or(""), date);
                 assert_eq!(printer.print(parsed.number), text);
             }
@@ -177,7 +188,9 @@ fn a_printed_number_is_found_by_its_counters_search() {
             assert_eq!(found, Some((key.as_str(), number)), "{series:?}");
             let searches = series.searches(clean_scope(scope), series.period(date), false);
             let rest = text.strip_prefix(&searches[0].prefix).unwrap();
-            assert!(rest.as_bytes()[0].is_ascii_digit(), "{text} {searches:?}");
+            let next = rest.as_bytes()[0];
+            let is_letter = next.is_ascii_uppercase() && series.searches_meet_letters();
+            assert!(next.is_ascii_digit() || is_letter, "{text} {searches:?}");
         }
     }
 }

@@ -165,7 +165,7 @@ fn template(part: &Part) -> String {
         Part::Text(text) => return text.replace('%', "%%").replace('~', "~t"),
         Part::Number { .. } => "~n",
         Part::Scope { .. } => "~s",
-        Part::Luhn => "~l",
+        Part::Check(serialno_core::Check::Luhn) => "~l",
         Part::Date(Field::Year) => "%Y",
         Part::Date(Field::Year2) => "%y",
         Part::Date(Field::Month) => "%m",
