@@ -4,7 +4,7 @@ use crate::process::{Scratch, output_with_input, run, without_cargo_variables};
 use crate::repository;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 /// The command, aimed at one database.
@@ -70,14 +70,7 @@ impl Serialno {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        let output = output_with_input(&mut self.command(arguments), "");
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
-        Ran {
-            code: output.status.code(),
-            stdout,
-            stderr,
-        }
+        output_with_input(&mut self.command(arguments), "").into()
     }
 
     /// Runs a command that must succeed, and returns what it printed.
@@ -97,6 +90,18 @@ impl Serialno {
     #[track_caller]
     pub fn apply(&self, file: &str) -> String {
         self.apply_with(file, &[]).ok()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 

@@ -61,21 +61,7 @@ impl Driver for Connection {
 
     fn watcher(&self) -> Box<dyn Fn() -> bool> {
         let (observer, id) = (self.server.connect(), self.id);
-        let by_name = format!(
-            "SELECT COUNT(*) FROM information_schema.processlist
-             WHERE id = {id} AND (state = 'User lock' OR state LIKE 'Waiting for%lock')"
-        );
-        Box::new(move || {
-            // information_schema.innodb_trx is never refreshed while other tests keep reading it.
-            let on_a_row = || {
-                let status = observer.texts("SHOW ENGINE INNODB STATUS").concat();
-                let mut transactions = status.split("---TRANSACTION").skip(1);
-                transactions
-                    .any(|it| it.contains("LOCK WAIT") && it.contains(&format!(" thread id {id},")))
-            };
-            thread::sleep(Duration::from_millis(2));
-            observer.int(&by_name) == 1 || on_a_row()
-        })
+        Box::new(move || observer.sees_waiting(id.into()))
     }
 }
 
@@ -127,6 +113,23 @@ impl Session {
     /// The driver's connection.
     pub fn client(&self) -> MutexGuard<'_, Conn> {
         self.0.client()
+    }
+
+    /// Whether the connection `id` is waiting for a lock.
+    pub(crate) fn sees_waiting(&self, id: i64) -> bool {
+        let by_name = format!(
+            "SELECT COUNT(*) FROM information_schema.processlist
+             WHERE id = {id} AND (state = 'User lock' OR state LIKE 'Waiting for%lock')"
+        );
+        // information_schema.innodb_trx is never refreshed while other tests keep reading it.
+        let on_a_row = || {
+            let status = self.texts("SHOW ENGINE INNODB STATUS").concat();
+            let mut transactions = status.split("---TRANSACTION").skip(1);
+            transactions
+                .any(|it| it.contains("LOCK WAIT") && it.contains(&format!(" thread id {id},")))
+        };
+        thread::sleep(Duration::from_millis(2));
+        self.int(&by_name) == 1 || on_a_row()
     }
 
     /// The next number of `key`, through the procedure.

@@ -96,9 +96,14 @@ impl Database {
     /// Runs a script that must succeed, and returns its rows, unaligned and without headings.
     #[track_caller]
     pub fn psql(&self, role: &str, script: &str) -> String {
+        run_with_input(&mut self.psql_command(role), script)
+    }
+
+    /// `psql`, set to stop at the first error.
+    pub fn psql_command(&self, role: &str) -> Command {
         let mut psql = self.command("psql");
         psql.args(["-XqAt", "--set=ON_ERROR_STOP=1", "--username", role]);
-        run_with_input(&mut psql, script)
+        psql
     }
 
     /// A plain-text dump, which `psql` restores.

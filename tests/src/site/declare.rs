@@ -3,7 +3,7 @@
 /// Declares each test as `NAME::extension`, `NAME::hosted`, `NAME::mariadb` and `NAME::mysql`.
 ///
 /// The test gets a new [`Site`](crate::site::Site). One marked `#[needs(WHAT)]` is skipped on the
-/// editions that lack `at_commit`, `postgres`, `merge`, `mysql` or `sql_edition`.
+/// editions that lack `at_commit`, `postgres`, `merge`, `mysql`, `extension` or `sql_edition`.
 ///
 /// ```ignore
 /// on_every_edition! {
@@ -36,6 +36,9 @@ macro_rules! on_every_edition {
     };
     (@editions $name:ident mysql) => {
         $crate::on_every_edition!(@each $name any(), any(), all(), "skipped: needs MySQL or MariaDB");
+    };
+    (@editions $name:ident extension) => {
+        $crate::on_every_edition!(@each $name all(), any(), any(), "skipped: needs the extension");
     };
     (@editions $name:ident sql_edition) => {
         $crate::on_every_edition!(@each $name any(), all(), all(), "skipped: needs a SQL edition");

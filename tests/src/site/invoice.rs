@@ -28,6 +28,12 @@ pub fn invoices_with(series: &str, attachment: &str) -> String {
     format!("{file}{attachment}\n")
 }
 
+/// The digits after a number's last dash, or 0 where it has none.
+pub fn serial(number: &str) -> i64 {
+    let digits = number.rsplit('-').next().unwrap_or_default();
+    digits.parse().unwrap_or(0)
+}
+
 impl Session {
     /// Creates the table, and attaches nothing.
     #[track_caller]
@@ -57,11 +63,7 @@ impl Session {
     /// The same as integers, with 0 for none.
     #[track_caller]
     pub fn serials(&self) -> Vec<i64> {
-        let serial = |number: &String| number.rsplit('-').next()?.parse().ok();
-        self.numbers()
-            .iter()
-            .map(|it| serial(it).unwrap_or(0))
-            .collect()
+        self.numbers().iter().map(|it| serial(it)).collect()
     }
 
     /// Adds an invoice of tenant 1 in 2027, and returns its number.

@@ -1,12 +1,16 @@
 //! A database of any edition, set up as a user would: through serialno.toml and the command.
 
 mod declare;
+mod dump;
 mod invoice;
 mod session;
 mod statements;
+mod ways;
 
-pub use invoice::{AT_COMMIT, INSERT, INVOICES, POSTED, invoices_with};
+pub use dump::Part;
+pub use invoice::{AT_COMMIT, INSERT, INVOICES, POSTED, invoices_with, serial};
 pub use session::Session;
+pub use ways::Way;
 
 use crate::command::{Serialno, json};
 use crate::mysql::{self, Distribution};

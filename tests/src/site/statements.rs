@@ -41,6 +41,17 @@ impl Session {
 }
 
 impl Site {
+    /// Whether any connection to this database is waiting for a lock.
+    pub fn someone_waits(&self) -> bool {
+        if self.is_postgres() {
+            return self.bool(
+                "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')",
+            );
+        }
+        let ids = self.ints("SELECT id FROM information_schema.processlist WHERE db = DATABASE()");
+        ids.into_iter().any(|id| self.mysql().sees_waiting(id))
+    }
+
     /// Loads tab-separated lines with `COPY` or `LOAD DATA`, into a `target` such as `t (a, b)`.
     #[track_caller]
     pub fn load(&self, target: &str, lines: &str) {

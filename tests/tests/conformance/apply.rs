@@ -1,7 +1,8 @@
 //! `apply` and its file.
 
 use serialno_tests::command::{Serialno, json};
-use serialno_tests::site::{INSERT, INVOICES};
+use serialno_tests::mysql::{Distribution, Server};
+use serialno_tests::site::{INSERT, INVOICES, Site};
 use serialno_tests::{at_once, on_every_edition};
 
 on_every_edition! {
@@ -96,4 +97,37 @@ on_every_edition! {
         site.apply(&file);
         assert_eq!(site.apply(&format!("\u{feff}{}", file.replace('\n', "\r\n"))), "up to date\n");
     }
+
+    fn a_copy_that_takes_an_attached_tables_name_is_attached(site) {
+        site.invoices("");
+        site.run(INSERT);
+        site.run(site.pick(
+            "CREATE TABLE copy (LIKE invoice INCLUDING ALL); INSERT INTO copy TABLE invoice;
+             ALTER TABLE invoice RENAME TO old; ALTER TABLE copy RENAME TO invoice",
+            "CREATE TABLE copy LIKE invoice; INSERT INTO copy SELECT * FROM invoice; RENAME TABLE invoice TO old, copy TO invoice",
+        ));
+        site.apply(INVOICES);
+        site.run("INSERT INTO invoice (id) VALUES (2)");
+        assert_eq!(site.serials(), [1, 2]);
+        assert!(site.apply(INVOICES).starts_with("up to date\n"));
+        site.run("DROP TABLE old");
+        site.apply(INVOICES);
+        assert_eq!((site.audit("invoice"), site.check()), (vec![], vec![]));
+    }
+}
+
+/// MySQL 8 takes this setting only when it creates its data directory.
+#[test]
+#[cfg_attr(not(has_mariadb), ignore = "skipped: no such server")]
+fn a_table_is_attached_once_where_its_name_has_no_case_on_mariadb() {
+    let mariadb = Distribution::all().iter().find(|it| it.is_mariadb());
+    let server = Server::start(mariadb.unwrap(), &["--lower-case-table-names=1"]);
+    let site = Site::on_mysql(&server.database());
+    site.create_invoices();
+    let file = INVOICES.replace("table = 'invoice'", "table = 'Invoice'");
+    site.apply(&file);
+    for _ in 0..2 {
+        assert_eq!(site.apply(&file), "up to date\n");
+    }
+    assert_eq!(site.invoice(), "INV-2027-0001");
 }

@@ -4,7 +4,7 @@ use serialno_tests::site::{AT_COMMIT, INSERT, INVOICES, POSTED, Session, invoice
 use serialno_tests::{assert_one_to, on_every_edition, wait_until};
 use std::thread;
 
-const CREDIT: &str = "
+pub const CREDIT: &str = "
 [series.the_credit]
 format = 'CN-{YYYY}-{n}'
 reset = 'yearly'

@@ -66,4 +66,60 @@ on_every_edition! {
     fn partitions_with_other_column_orders_and_quoted_names_work_at_commit(site) {
         other_column_orders_and_quoted_names(site, true);
     }
+
+    fn a_change_of_partition_is_an_update(site) {
+        site.in_each_gapless_way(|site, way| {
+            let table = "CREATE TABLE invoice (id int, number varchar(20), tenant int DEFAULT 1, issued date DEFAULT '2027-01-02', status varchar(9))";
+            site.run(&site.pick(
+                format!(
+                    "{table} PARTITION BY LIST (status); CREATE TABLE drafts PARTITION OF invoice FOR VALUES IN ('draft');
+                     CREATE TABLE posted PARTITION OF invoice FOR VALUES IN ('posted'); CREATE TABLE paid PARTITION OF invoice DEFAULT"
+                ),
+                format!(
+                    "{table} PARTITION BY LIST COLUMNS (status)
+                     (PARTITION drafts VALUES IN ('draft'), PARTITION posted VALUES IN ('posted'), PARTITION paid VALUES IN ('paid'))"
+                ),
+            ));
+            site.run("INSERT INTO invoice (id, status) VALUES (1, 'posted')");
+            site.apply(&way.invoices("condition = \"status <> 'draft'\"\nown_numbers = 'refuse'"));
+            site.run("INSERT INTO invoice (id, status) VALUES (2, 'posted'), (3, 'posted'), (4, 'draft')");
+            site.refused("UPDATE invoice SET status = 'paid', number = 'other' WHERE id = 2", "22023", "cannot change");
+            site.refused("UPDATE invoice SET status = 'paid', tenant = 2 WHERE id = 2", "22023", "cannot move");
+            site.run("UPDATE invoice SET status = 'paid', number = NULL WHERE id = 2");
+            site.run("UPDATE invoice SET status = 'paid'");
+            site.run("BEGIN; INSERT INTO invoice (id, status) VALUES (5, 'posted'); UPDATE invoice SET status = 'paid' WHERE id = 5; COMMIT");
+            assert_eq!((site.serials(), site.peek("invoice:1:2027")), (vec![0, 1, 2, 3, 4], Some(4)));
+            site.refused("INSERT INTO invoice (id, status, number) VALUES (6, 'paid', 'INV-2027-0004')", "22023", "own number");
+        });
+    }
+
+    #[needs(postgres)]
+    fn conflicts_and_own_numbers_work_in_a_partition_that_is_added_later(site) {
+        site.in_each_gapless_way(|site, way| {
+            site.run("CREATE TABLE invoice (id int PRIMARY KEY, number text, tenant int DEFAULT 1, issued date DEFAULT '2027-01-02') PARTITION BY RANGE (id)");
+            site.apply(&way.invoices(""));
+            site.run("CREATE TABLE part PARTITION OF invoice DEFAULT");
+            site.run(&site.ignoring("invoice (id) VALUES (1), (1), (2)"));
+            site.run(&site.upsert("part (id) VALUES (1), (3)", &["number"]));
+            site.run("INSERT INTO part (id, number) VALUES (4, 'INV-2027-0004'); INSERT INTO invoice (id) VALUES (5)");
+            assert_eq!(site.serials(), [1, 2, 3, 4, 5]);
+            assert_eq!(site.check(), [""; 0]);
+            site.run("ALTER TABLE part DISABLE TRIGGER USER");
+            assert_eq!(site.check(), ["invoice.number trigger"]);
+        });
+    }
+
+    #[needs(postgres)]
+    fn the_rows_of_an_inheriting_table_count_and_are_guarded(site) {
+        site.in_each_gapless_way(|site, way| {
+            site.create_invoices();
+            site.run("CREATE TABLE child () INHERITS (invoice); INSERT INTO child (id, number) VALUES (0, 'INV-2027-0001')");
+            site.apply(&way.invoices(""));
+            assert_eq!(site.invoice(), "INV-2027-0002");
+            site.run("INSERT INTO child (id, number) VALUES (8, 'INV-2027-0003'); INSERT INTO child (id) VALUES (9)");
+            site.refused("UPDATE invoice SET number = 'other' WHERE id = 0", "22023", "cannot change");
+            assert_eq!(site.serials(), [1, 2, 3, 4]);
+            assert_eq!((site.audit("invoice"), site.check()), (vec![], vec![]));
+        });
+    }
 }

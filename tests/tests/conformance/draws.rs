@@ -1,0 +1,108 @@
+//! Numbers that are drawn while a row is being written, and triggers that have lost their partner.
+
+use serialno_tests::site::{INSERT, INVOICES, Site};
+use serialno_tests::{assert_distinct, on_every_edition};
+
+const ROWS: [&str; 3] = [
+    INSERT,
+    "INSERT INTO invoice (tenant) VALUES (1), (1), (1)",
+    INSERT,
+];
+
+/// Creates a trigger that draws from the invoices' counter. Its name, or its age on MySQL, decides when it fires.
+fn draw_in_trigger(site: &Site, name: &str, moment: &str) {
+    let draw = "INSERT INTO drawn VALUES (next_sequence('invoice:1:2027'))";
+    let head = format!("CREATE TRIGGER {name} {moment} INSERT ON invoice FOR EACH ROW");
+    site.run(&site.pick(
+        format!(
+            "CREATE OR REPLACE FUNCTION draw() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {draw}; RETURN NEW; END$$;
+             {head} EXECUTE FUNCTION draw()"
+        ),
+        format!("{head} {draw}"),
+    ));
+}
+
+/// Adds rows, which may be refused, and asserts that all that is stored is numbered and distinct.
+#[track_caller]
+fn assert_no_repeat(site: &Site) -> Vec<i64> {
+    for insert in ROWS {
+        let answer = site.ask(insert);
+        assert!(
+            answer.result.is_ok() || answer.sqlstate() == Some("22023"),
+            "{answer:?}"
+        );
+    }
+    let mut numbers = [site.serials(), site.ints("SELECT n FROM drawn")].concat();
+    numbers.push(site.next("invoice:1:2027"));
+    let numbers = assert_distinct(numbers);
+    assert!(numbers[0] > 0, "a row has no number");
+    numbers
+}
+
+fn create_tables(site: &Site) {
+    site.create_invoices();
+    site.allow_repeats();
+    site.run("CREATE TABLE drawn (n bigint)");
+}
+
+on_every_edition! {
+    fn a_trigger_that_draws_before_the_proposal_gets_the_number_before(site) {
+        create_tables(site);
+        draw_in_trigger(site, "a_first", "BEFORE");
+        site.apply(INVOICES);
+        assert_eq!(assert_no_repeat(site), Vec::from_iter(1..=11));
+    }
+
+    fn a_trigger_that_draws_at_any_later_moment_causes_no_repeat(site) {
+        site.in_each_way(|site, way| {
+            create_tables(site);
+            draw_in_trigger(site, "a_first", "AFTER");
+            site.apply(&way.invoices(""));
+            let mut name = "a_first";
+            for (next, moment) in [("zzz_before", "BEFORE"), ("zzz_last", "AFTER")] {
+                assert_no_repeat(site);
+                site.run(&format!("DROP TRIGGER {name} {}", site.pick("ON invoice", "")));
+                draw_in_trigger(site, next, moment);
+                name = next;
+            }
+            assert_no_repeat(site);
+        });
+    }
+
+    fn two_columns_on_one_series_get_distinct_numbers(site) {
+        site.in_each_way(|site, way| {
+            site.run("CREATE TABLE t (id int PRIMARY KEY, a int, b int)");
+            let attach = |column| format!("[[series.s.attach]]\ntable = 't'\ncolumn = '{column}'\n{}", way.attachment());
+            site.apply(&format!("[series.s]\n{}{}{}", way.series(), attach("a"), attach("b")));
+            site.run("INSERT INTO t (id) VALUES (1), (2)");
+            site.run(&site.ignoring("t (id) VALUES (2), (3)"));
+            site.run("INSERT INTO t VALUES (4, NULL, 5000); INSERT INTO t VALUES (5, 6000, NULL); INSERT INTO t (id) VALUES (6)");
+            let numbers = assert_distinct(site.ints("SELECT a, b FROM t"));
+            assert!(numbers[11] > 6000, "{numbers:?}");
+            if way.is_gapless() {
+                assert_eq!(numbers[..6], [1, 2, 3, 4, 5, 6]);
+            }
+        });
+    }
+
+    fn a_proposing_trigger_without_its_confirming_one_causes_no_repeat(site) {
+        create_tables(site);
+        site.apply(INVOICES);
+        site.run(INSERT);
+        let confirming = site.texts(site.pick(
+            "SELECT format('ALTER TABLE invoice DISABLE TRIGGER %I', tgname) FROM pg_trigger
+             WHERE tgrelid = 'invoice'::regclass AND tgtype & 2 = 0",
+            "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers
+             WHERE trigger_schema = DATABASE() AND action_timing = 'AFTER'",
+        ));
+        assert!(!confirming.is_empty(), "no confirming trigger");
+        confirming.iter().for_each(|sql| site.run(sql));
+        assert_no_repeat(site);
+        assert_eq!(site.check(), ["invoice.number trigger"]);
+        site.apply(INVOICES);
+        assert_eq!(site.check(), [""; 0]);
+        let before = site.serials().len();
+        assert_no_repeat(site);
+        assert_eq!(site.serials().len(), before + 5);
+    }
+}
