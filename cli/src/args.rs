@@ -184,8 +184,8 @@ pub struct Advance {
 #[derive(clap::Args)]
 pub struct Skip {
     /// How many numbers each counter leaves out
-    #[arg(value_parser = value_parser!(i64).range(0..), allow_negative_numbers = true)]
-    pub n: i64,
+    #[arg(value_parser = value_parser!(u64).range(..=i64::MAX as u64), allow_negative_numbers = true)]
+    pub n: u64,
     /// Only this series' counters
     pub series: Option<String>,
 }

@@ -1,32 +1,18 @@
 //! What is defined in a database or wanted by a file, and the changes that lead from one to the other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde_json::{Value, json};
-use serialno_core::Definition;
+use serialno_core::{Definition, Source};
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     pub series: BTreeMap<String, Definition>,
     pub sources: Vec<Source>,
     pub redis: Option<Redis>,
-}
-
-/// A column that holds a series' numbers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    pub series: String,
-    pub table: String,
-    pub column: String,
-    pub scope_column: Option<String>,
-    pub date_column: Option<String>,
-    pub condition: Option<String>,
-    /// Whether a trigger fills the column.
-    pub attached: bool,
-    pub at_commit: bool,
 }
 
 /// Not `Debug`, since the URL holds a password.
@@ -46,15 +32,15 @@ pub enum Change {
     },
     /// `old` is what the column was before, where that differed.
     AddSource {
-        old: Option<Source>,
-        new: Source,
+        old: Option<Box<Source>>,
+        new: Box<Source>,
     },
-    DropSource(Source),
+    DropSource(Box<Source>),
     DropSeries(String),
 }
 
 /// The fields of `define`, in its order.
-fn fields(series: &Definition) -> [(&'static str, Value); 10] {
+fn fields(series: &Definition) -> [(&'static str, Value); 12] {
     [
         ("mode", json!(series.mode.as_str())),
         ("start", json!(series.start)),
@@ -69,6 +55,8 @@ fn fields(series: &Definition) -> [(&'static str, Value); 10] {
         ("time_zone", json!(series.time_zone)),
         ("year_starts", json!(series.year_starts)),
         ("prefetch", json!(series.prefetch)),
+        ("configurable", json!(series.configurable)),
+        ("prefix", json!(series.prefix)),
     ]
 }
 
@@ -79,18 +67,6 @@ fn is_same(old: &Definition, new: &Definition) -> bool {
         ..new.clone()
     };
     old.time_zone.eq_ignore_ascii_case(&new.time_zone) && fields(old) == fields(&respelt)
-}
-
-impl Source {
-    pub fn is_column_of(&self, other: &Self) -> bool {
-        (&self.series, &self.table, &self.column) == (&other.series, &other.table, &other.column)
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.table, self.column)
-    }
 }
 
 impl Catalog {
@@ -104,8 +80,7 @@ impl Catalog {
         if prune {
             changes.extend(
                 self.sources_outside(wanted)
-                    .cloned()
-                    .map(Change::DropSource),
+                    .map(|old| Change::DropSource(Box::new(old.clone()))),
             );
         }
         for (name, new) in &wanted.series {
@@ -115,11 +90,12 @@ impl Catalog {
                 changes.push(Change::Define { old, new });
             }
         }
+        let stored = self.by_identity();
         for new in &wanted.sources {
-            let old = self.sources.iter().find(|old| old.is_column_of(new));
+            let old = stored.get(&new.identity()).copied();
             let would_detach = old.is_some_and(|old| old.attached && !new.attached);
             if old != Some(new) && (prune || !would_detach) {
-                let (old, new) = (old.cloned(), new.clone());
+                let (old, new) = (old.cloned().map(Box::new), Box::new(new.clone()));
                 changes.push(Change::AddSource { old, new });
             }
         }
@@ -135,21 +111,79 @@ impl Catalog {
         changes
     }
 
+    /// The series and sources that there are once `changes` have been made.
+    pub fn after(&self, changes: &[Change]) -> Self {
+        let (mut series, mut sources) = (self.series.clone(), self.by_identity());
+        for change in changes {
+            match change {
+                Change::Define { new, .. } => {
+                    drop(series.insert(new.name.clone(), (**new).clone()))
+                }
+                Change::DropSeries(name) => drop(series.remove(name)),
+                Change::AddSource { new, .. } => drop(sources.insert(new.identity(), new)),
+                Change::DropSource(old) => drop(sources.remove(&old.identity())),
+                Change::UseRedis(_) => {}
+            }
+        }
+        let sources = sources.into_values().cloned().collect();
+        Self {
+            series,
+            sources,
+            redis: None,
+        }
+    }
+
     /// Columns of the wanted series that only pruning would detach or drop.
     pub fn leftovers<'a>(&'a self, wanted: &'a Self) -> impl Iterator<Item = &'a Source> {
-        self.sources.iter().filter(|old| {
-            let keeps = |new: &Source| old.is_column_of(new) && (new.attached || !old.attached);
-            wanted.series.contains_key(&old.series) && !wanted.sources.iter().any(keeps)
+        let named = wanted.by_identity();
+        self.sources.iter().filter(move |old| {
+            let kept =
+                (named.get(&old.identity())).is_some_and(|new| new.attached || !old.attached);
+            wanted.series.contains_key(&old.series) && !kept
         })
     }
 
     fn sources_outside<'a>(&'a self, wanted: &'a Self) -> impl Iterator<Item = &'a Source> {
-        let is_wanted = |old: &Source| wanted.sources.iter().any(|new| new.is_column_of(old));
-        self.sources.iter().filter(move |old| !is_wanted(old))
+        let named = wanted.by_identity();
+        (self.sources.iter()).filter(move |old| !named.contains_key(&old.identity()))
+    }
+
+    fn by_identity(&self) -> BTreeMap<(&str, &str, &str), &Source> {
+        self.sources.iter().map(|it| (it.identity(), it)).collect()
+    }
+
+    /// This catalog with each source as `respell` gives it, unless two turn out to be one.
+    pub fn respelt(mut self, respell: impl FnMut(&Source) -> Result<Source>) -> Result<Self> {
+        self.sources = self.sources.iter().map(respell).collect::<Result<_>>()?;
+        let mut seen = BTreeSet::new();
+        if let Some(twin) = self.sources.iter().find(|it| !seen.insert(it.identity())) {
+            return Err(Error::listed_twice(twin));
+        }
+        Ok(self)
+    }
+
+    /// The series that a user has named.
+    pub fn require(&self, name: &str) -> Result<&Definition> {
+        let found = self.series.get(name.trim_end_matches(' '));
+        found.ok_or_else(|| Error::no_series(name))
+    }
+
+    pub fn sources_of(&self, series: &str) -> impl Iterator<Item = &Source> {
+        self.sources.iter().filter(move |it| it.series == series)
     }
 }
 
 impl Change {
+    /// The series that it is about.
+    pub fn series(&self) -> Option<&str> {
+        match self {
+            Self::UseRedis(_) => None,
+            Self::Define { new, .. } => Some(&new.name),
+            Self::AddSource { new: source, .. } | Self::DropSource(source) => Some(&source.series),
+            Self::DropSeries(name) => Some(name),
+        }
+    }
+
     /// `error` as the failure of this change, unless it says so itself.
     pub fn failed(&self, error: Error) -> Error {
         match self {

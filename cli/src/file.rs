@@ -1,18 +1,22 @@
 //! Reading serialno.toml.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
 
 use serde::Deserialize;
-use serialno_core::{Change, Definition, Mode};
+use serialno_core::{Change, Definition, Mode, Source};
 use toml::Spanned;
 
-use crate::catalog::{Catalog, Redis, Source};
+use crate::catalog::{Catalog, Redis};
 use crate::error::{Error, Result};
 
+const MAX_BYTES: u64 = 16 << 20;
+
 /// What a file asks for.
+#[derive(Clone)]
 pub struct Wanted {
     pub catalog: Catalog,
     sets_builtin_mode: bool,
@@ -67,6 +71,8 @@ struct SeriesEntry {
     time_zone: Option<String>,
     year_starts: Option<i64>,
     prefetch: Option<i64>,
+    configurable: Option<bool>,
+    prefix: Option<String>,
     #[serde(default)]
     source: Vec<Spanned<ColumnEntry>>,
     #[serde(default)]
@@ -81,16 +87,27 @@ struct ColumnEntry {
     scope_column: Option<String>,
     date_column: Option<String>,
     condition: Option<String>,
+    scope: Option<String>,
     #[serde(default)]
     at_commit: bool,
+    own_numbers: Option<String>,
+    #[serde(default)]
+    chronological: bool,
+    #[serde(default)]
+    copies: bool,
 }
 
 pub fn read(path: &Path) -> Result<Wanted> {
     let name = path.display();
-    let text = fs::read_to_string(path).map_err(|error| {
+    let read = fs::File::open(path).and_then(|file| io::read_to_string(file.take(MAX_BYTES + 1)));
+    let text = read.map_err(|error| {
         let hint = "Name a TOML file saved as UTF-8, as in `serialno apply db/serialno.toml`.";
         Error::new(format!("cannot read {name}: {error}"), hint)
     })?;
+    if text.len() as u64 > MAX_BYTES {
+        let message = format!("{name} is larger than {} MB", MAX_BYTES >> 20);
+        return Err(Error::new(message, "Split it, and apply each part."));
+    }
     parse(&text).map_err(|(span, error)| {
         let line = 1 + text
             .bytes()
@@ -102,9 +119,9 @@ pub fn read(path: &Path) -> Result<Wanted> {
 }
 
 /// An error, and the place in the file that it is about.
-type Fault = (Range<usize>, Error);
+type Located = (Range<usize>, Error);
 
-fn parse(text: &str) -> std::result::Result<Wanted, Fault> {
+fn parse(text: &str) -> std::result::Result<Wanted, Located> {
     // The parser's full message would quote the line, which may hold a password by mistake.
     let file: File = toml::from_str(text).map_err(|error: toml::de::Error| {
         let hint = "Correct that line. `serialno apply --help` shows an example.";
@@ -124,13 +141,17 @@ fn parse(text: &str) -> std::result::Result<Wanted, Fault> {
             .definition(name.get_ref())
             .map_err(|error| (name.span(), error))?;
         sets_builtin_mode |= series.name == Definition::NEXT_SERIAL && entry.mode.is_some();
+        let mut listed = BTreeSet::new();
         let sources = entry.source.into_iter().map(|column| (column, false));
         for (column, attached) in
             sources.chain(entry.attach.into_iter().map(|column| (column, true)))
         {
             let span = column.span();
             let source = column.into_inner().into_source(&series.name, attached);
-            check(&source, &catalog.sources).map_err(|error| (span, error))?;
+            let source = source.map_err(|error| (span.clone(), error))?;
+            if !listed.insert((source.table.clone(), source.column.clone())) {
+                return Err((span, Error::listed_twice(&source)));
+            }
             catalog.sources.push(source);
         }
         if let Some(twin) = catalog.series.insert(series.name.clone(), series) {
@@ -145,18 +166,6 @@ fn parse(text: &str) -> std::result::Result<Wanted, Fault> {
         catalog,
         sets_builtin_mode,
     })
-}
-
-fn check(source: &Source, earlier: &[Source]) -> Result<()> {
-    if source.at_commit && !source.attached {
-        let hint = "Write `attach` in place of `source`, or remove at_commit.";
-        return Err(Error::new(format!("source {source} has at_commit"), hint));
-    }
-    if earlier.iter().any(|other| other.is_column_of(source)) {
-        let hint = "Keep one. An attached column is a source already.";
-        return Err(Error::new(format!("{source} is listed twice"), hint));
-    }
-    Ok(())
 }
 
 impl RedisEntry {
@@ -192,24 +201,31 @@ impl SeriesEntry {
             time_zone: self.time_zone.clone(),
             year_starts: self.year_starts,
             prefetch: self.prefetch,
-            ..Change::default()
+            configurable: self.configurable,
+            prefix: self.prefix.clone(),
         })?)
     }
 }
 
 impl ColumnEntry {
-    fn into_source(self, series: &str, attached: bool) -> Source {
+    fn into_source(self, series: &str, attached: bool) -> Result<Source> {
         // A condition of several lines is the same condition in a file saved on Windows.
         let condition = self.condition.map(|text| text.trim().replace("\r\n", "\n"));
-        Source {
+        let own_numbers = self.own_numbers.map(|text| text.parse()).transpose()?;
+        let source = Source {
             series: series.to_owned(),
             table: self.table,
             column: self.column,
             scope_column: self.scope_column,
             date_column: self.date_column,
-            condition: condition.filter(|text| !text.is_empty()),
+            scope: self.scope,
+            condition,
             attached,
             at_commit: self.at_commit,
-        }
+            own_numbers: own_numbers.unwrap_or_default(),
+            chronological: self.chronological,
+            copies: self.copies,
+        };
+        Ok(source.checked()?)
     }
 }

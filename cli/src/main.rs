@@ -3,15 +3,12 @@
 mod args;
 mod catalog;
 mod commands;
+mod connection;
 mod engine;
 mod error;
 mod file;
 mod output;
 mod patience;
-#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
-#[allow(unsafe_code)]
-mod resolver;
-mod target;
 
 use std::process::ExitCode;
 
@@ -20,17 +17,16 @@ use clap::Parser;
 use crate::commands::Outcome;
 use crate::error::ErrorKind;
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
-    resolver::use_built_in_services();
+    connection::resolver::use_built_in_services();
     let args = match args::Args::try_parse() {
         Ok(args) => args,
         // A usage error quotes the arguments, and one of them may be a URL.
         Err(error) if error.use_stderr() => return fail(&error.to_string()),
         Err(help) => help.exit(),
     };
-    match commands::run(args).await {
+    match commands::run(args) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) if error.kind == ErrorKind::OutputClosed => ExitCode::from(2),
@@ -39,6 +35,6 @@ async fn main() -> ExitCode {
 }
 
 fn fail(message: &str) -> ExitCode {
-    eprintln!("{}", target::mask_passwords(message.trim_end()));
+    eprintln!("{}", connection::mask_passwords(message.trim_end()));
     ExitCode::from(2)
 }

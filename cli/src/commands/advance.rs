@@ -6,10 +6,10 @@ use crate::args::Advance;
 use crate::engine::Access;
 use crate::error::Result;
 
-pub async fn run(mut context: Context, args: Advance) -> Result<Outcome> {
+pub fn run(mut context: Context, args: Advance) -> Result<Outcome> {
     let key = Key::new(&args.key)?;
-    let mut engine = context.connect(Access::Write).await?;
-    let last = engine.advance(key, args.last).await?;
+    let mut engine = context.connect(Access::Write)?;
+    let last = engine.advance(key, args.last)?;
     let line = match last {
         Some(last) => format!("\"{key}\" is at {last}"),
         None => format!("\"{key}\" will start above {}", args.last),

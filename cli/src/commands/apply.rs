@@ -4,7 +4,7 @@ use crate::engine::{Access, Progress};
 use crate::error::{Error, Result};
 use crate::file;
 
-pub async fn run(mut context: Context, args: Apply) -> Result<Outcome> {
+pub fn run(mut context: Context, args: Apply) -> Result<Outcome> {
     let wanted = file::read(&args.file)?;
     if args.options.prune && wanted.catalog.series.is_empty() && wanted.catalog.redis.is_none() {
         return Err(Error::new(
@@ -15,11 +15,9 @@ pub async fn run(mut context: Context, args: Apply) -> Result<Outcome> {
             "Check the file. If that is meant, put the line [series.next_serial] in it.",
         ));
     }
-    let mut engine = context
-        .connect(Access::write_unless(args.options.dry_run))
-        .await?;
+    let mut engine = context.connect(Access::write_unless(args.options.dry_run))?;
     let mut done = Progress::default();
-    let result = engine.apply(wanted, &args.options, &mut done).await;
+    let result = engine.apply(wanted, &args.options, &mut done);
     let label = if args.options.dry_run {
         "pending"
     } else {

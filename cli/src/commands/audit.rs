@@ -1,40 +1,47 @@
+use serialno_core::Problem;
+
 use super::{Context, Outcome};
 use crate::args::Audit;
 use crate::engine::{Access, Finding};
 use crate::error::Result;
 use crate::output::Row;
 
-pub async fn run(mut context: Context, args: Audit) -> Result<Outcome> {
-    let mut engine = context.connect(Access::Read).await?;
+pub fn run(mut context: Context, args: Audit) -> Result<Outcome> {
+    let mut engine = context.connect(Access::Read)?;
+    let catalog = engine.catalog()?;
     let mut table = context
         .output
         .table(&["KEY", "PROBLEM", "NUMBERS", "MEANING"]);
-    engine
-        .audit(&args.series, &mut |finding| table.push(&finding))
-        .await?;
-    let findings = table.finish(&format!("series \"{}\" has no finding", args.series))?;
-    Ok(Outcome::finding_if(findings > 0))
+    let mut found = false;
+    engine.audit(&catalog, &args.series, &mut |finding| {
+        found |= finding.problem.is_finding();
+        table.push(&finding)
+    })?;
+    table.finish(&format!("series \"{}\" has no finding", args.series))?;
+    Ok(Outcome::finding_if(found))
 }
 
 impl Row for Finding {
     fn cells(&self) -> Vec<String> {
-        let Self {
-            key,
-            problem,
-            first,
-            last,
-            count,
-        } = self;
-        let numbers = if first == last {
-            first.to_string()
-        } else {
-            format!("{first} to {last}")
+        let numbers = match self.first.zip(self.last) {
+            Some((first, last)) if first != last => format!("{first} to {last}"),
+            Some((number, _)) => number.to_string(),
+            None => "-".into(),
         };
-        let meaning = match problem.as_str() {
-            "gap" => format!("{count} issued and in no row"),
-            "repeat" => format!("in {count} rows"),
-            _ => format!("{count} in rows and not yet issued"),
+        let count = self.count;
+        let meaning = match self.problem {
+            Problem::Gap => format!("{count} issued and in no row"),
+            Problem::Repeat => format!("in {count} rows"),
+            Problem::Ahead => format!("{count} in rows and not yet issued"),
+            Problem::Unnumbered => format!("{count} due and without a number"),
+            Problem::OutOfOrder => format!("{count} dated before a lower number"),
+            Problem::Void => self.reason.clone().unwrap_or_default(),
         };
-        vec![key.clone(), problem.clone(), numbers, meaning]
+        vec![
+            self.key.clone(),
+            self.problem.as_str().into(),
+            numbers,
+            meaning,
+        ]
     }
 }

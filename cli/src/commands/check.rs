@@ -1,5 +1,6 @@
 use serde::Serialize;
-use serialno_core::{Counter, Definition, Key, Problem, Rule};
+use serialno_core::plan::rule_of;
+use serialno_core::{Counter, Definition, Key, Problem};
 
 use super::{Context, Outcome};
 use crate::args::Check;
@@ -21,9 +22,9 @@ struct Line {
 
 const OK: &str = "ok";
 
-pub async fn run(mut context: Context, args: Check) -> Result<Outcome> {
-    let mut engine = context.connect(Access::Read).await?;
-    let catalog = engine.catalog().await?;
+pub fn run(mut context: Context, args: Check) -> Result<Outcome> {
+    let mut engine = context.connect(Access::Read)?;
+    let catalog = engine.catalog()?;
     let mut table = context.output.table(&["SUBJECT", "STATUS", "DETAIL"]);
     let mut found = false;
     let mut report = |line: Line| {
@@ -35,14 +36,11 @@ pub async fn run(mut context: Context, args: Check) -> Result<Outcome> {
         }
     };
 
-    for pending in engine.status(args.routines).await?.pending {
-        report(Fault::new(pending, "pending", "run `serialno migrate`").into())?;
-    }
-    for fault in engine.faults(&catalog).await? {
+    for fault in engine.faults(args.routines)? {
         report(fault.into())?;
     }
-    behind_sources(&mut *engine, &catalog, &mut report).await?;
-    let mut page = engine.stored_counters(None).await?;
+    read_sources(&mut *engine, &catalog, &mut report)?;
+    let mut page = engine.stored_counters(None)?;
     while let Some((last, _)) = page.last() {
         for (key, counter) in &page {
             let key = Key::new(key)?;
@@ -53,41 +51,40 @@ pub async fn run(mut context: Context, args: Check) -> Result<Outcome> {
                 args.min_left,
             ))?;
         }
-        page = engine.stored_counters(Some(last)).await?;
+        page = engine.stored_counters(Some(last))?;
     }
     table.finish("no finding")?;
     Ok(Outcome::finding_if(found))
 }
 
-async fn behind_sources(
+/// Reports the counters that are behind their sources, and the rows that lack their number.
+fn read_sources(
     engine: &mut dyn Engine,
     catalog: &Catalog,
     report: &mut impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
-    let has_sources =
-        |series: &&Definition| catalog.sources.iter().any(|it| it.series == series.name);
-    // Once a counter has wrapped, its sources are rightly ahead of it.
-    for series in catalog
-        .series
-        .values()
-        .filter(has_sources)
-        .filter(|series| !series.cycle)
-    {
-        let audited = engine
-            .audit(
-                &series.name,
-                &mut |finding| match finding.problem == Problem::Ahead.as_str() {
-                    true => {
-                        let detail = format!(
-                            "its sources hold {}, which it would issue again",
-                            finding.last
-                        );
-                        report(Fault::new(finding.key, "behind", detail).into())
-                    }
-                    false => Ok(()),
-                },
-            )
-            .await;
+    let has_sources = |series: &&Definition| catalog.sources_of(&series.name).next().is_some();
+    for series in catalog.series.values().filter(has_sources) {
+        let audited = engine.audit(catalog, &series.name, &mut |finding| {
+            let (status, detail) = match (finding.problem, finding.last) {
+                // Once a counter has wrapped, its sources are rightly ahead of it.
+                (Problem::Ahead, Some(last)) if !series.cycle => (
+                    "behind",
+                    format!(
+                        "its sources hold {last}, which it would issue again: run `serialno sync`"
+                    ),
+                ),
+                (Problem::Unnumbered, _) => (
+                    "unnumbered",
+                    format!(
+                        "{} due and without a number: run `serialno backfill`",
+                        finding.count
+                    ),
+                ),
+                _ => return Ok(()),
+            };
+            report(Fault::new(finding.key, status, detail).into())
+        });
         match audited {
             Err(error) if error.kind == ErrorKind::Other => {
                 report(Fault::new(&series.name, "unreadable", error.message).into())?;
@@ -99,7 +96,7 @@ async fn behind_sources(
 }
 
 fn range_left(key: Key, counter: Counter, series: Option<&Definition>, min_left: u8) -> Line {
-    let rule = series.map_or(Rule::PLAIN, Definition::rule);
+    let rule = rule_of(series);
     let Some(remaining) = rule.remaining(counter) else {
         let detail = format!("its step is {}, so it repeats numbers", counter.step);
         return Fault::new(key.as_str(), "step", detail).into();
@@ -107,7 +104,8 @@ fn range_left(key: Key, counter: Counter, series: Option<&Definition>, min_left:
     let lap = (rule.max.abs_diff(rule.start) / counter.step.unsigned_abs()) as f64 + 1.0;
     let percent = (remaining as f64 / lap * 100.0).min(100.0);
     // A series that asks to cycle is meant to reach its end. A key with no series never asked.
-    let is_low = percent < min_left.into() && !series.is_some_and(|series| series.cycle);
+    let is_low =
+        (percent < min_left.into() || remaining == 0) && !series.is_some_and(|series| series.cycle);
     let end = if rule.cycle { "wraps" } else { "is used up" };
     let percent = (percent * 10.0).floor() / 10.0;
     Line {

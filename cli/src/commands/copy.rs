@@ -1,6 +1,6 @@
 use std::io::{self, IsTerminal};
+use std::thread;
 
-use futures_util::future::try_join;
 use serialno_core::{Definition, Mode};
 
 use super::{Context, Outcome};
@@ -10,43 +10,39 @@ use crate::engine::{self, Access, Engine, Progress};
 use crate::error::{Error, MIGRATE, Result};
 use crate::file::Wanted;
 
-pub async fn run(mut context: Context, args: Copy) -> Result<Outcome> {
-    let mut from = engine::connect(&args.from, Access::Read, &context.common).await?;
-    let mut to = engine::connect(&args.to, Access::Write, &context.common).await?;
+pub fn run(mut context: Context, args: Copy) -> Result<Outcome> {
+    let mut from = engine::connect(&args.from, Access::Read, &context.common)?;
+    let mut to = engine::connect(&args.to, Access::Write, &context.common)?;
     let enough = Routines {
         procedures_only: true,
         ..Routines::default()
     };
-    if !to.status(enough).await?.pending.is_empty() {
+    if !to.status(enough)?.pending.is_empty() {
         return Err(Error::new(
             "serialno is not up to date in the database of --to",
             MIGRATE,
         ));
     }
     let mut done = Progress::default();
-    let result = async {
+    let mut copy = || {
         // Series come first, or a counter past 999999 would wrap until its own arrived.
-        copy_series(&mut *from, &mut *to, &mut done).await?;
-        copy_counters(&mut *from, &mut *to, &mut done).await
+        copy_series(&mut *from, &mut *to, &mut done)?;
+        copy_counters(&mut *from, &mut *to, &mut done)
     };
-    let result = result.await;
+    let result = copy();
     context.report_progress("applied", &done, result)
 }
 
-async fn copy_series(
-    from: &mut dyn Engine,
-    to: &mut dyn Engine,
-    done: &mut Progress,
-) -> Result<()> {
-    let (source, target) = (from.catalog().await?, to.catalog().await?);
-    let mut wanted = Catalog::default();
+fn copy_series(from: &mut dyn Engine, to: &mut dyn Engine, done: &mut Progress) -> Result<()> {
+    let (source, target) = (from.catalog()?, to.catalog()?);
+    let (edition, mut wanted) = (to.edition(), Catalog::default());
     for (name, series) in source.series {
+        let nearest = edition.nearest_mode(series.mode);
         // How numbers are served is the target's own matter, and Redis is not copied.
         let (mode, prefetch) = match target.series.get(&name) {
             Some(existing) => (existing.mode, existing.prefetch),
-            None if to.is_gapless_only() => (Mode::Gapless, 1),
-            None if series.mode == Mode::Redis => (Mode::Concurrent, series.prefetch),
-            None => (series.mode, series.prefetch),
+            None if edition.has_mode(Mode::Redis) => (nearest, series.prefetch),
+            None => (nearest, 1),
         };
         if !target.series.contains_key(&name) {
             if mode != series.mode {
@@ -84,28 +80,25 @@ async fn copy_series(
             .push("sources and attachments are not copied. `serialno apply` makes them.".into());
     }
     let mut applied = Progress::default();
-    let result = to
-        .apply(
-            Wanted::exactly(wanted),
-            &ApplyOptions::default(),
-            &mut applied,
-        )
-        .await;
+    let result = to.apply(
+        Wanted::exactly(wanted),
+        &ApplyOptions::default(),
+        &mut applied,
+    );
     done.changes.extend(applied.changes);
     result
 }
 
-async fn copy_counters(
-    from: &mut dyn Engine,
-    to: &mut dyn Engine,
-    done: &mut Progress,
-) -> Result<()> {
+fn copy_counters(from: &mut dyn Engine, to: &mut dyn Engine, done: &mut Progress) -> Result<()> {
     let shows_progress = io::stderr().is_terminal();
     let mut copied = 0;
-    let mut page = from.stored_counters(None).await?;
+    let mut page = from.stored_counters(None)?;
     while let Some((last, _)) = page.last() {
-        let (next, ()) =
-            try_join(from.stored_counters(Some(last)), to.raise_counters(&page)).await?;
+        let next = thread::scope(|scope| {
+            let next = scope.spawn(|| from.stored_counters(Some(last)));
+            to.raise_counters(&page)?;
+            next.join().expect("reading does not panic")
+        })?;
         copied += page.len();
         page = next;
         if shows_progress {

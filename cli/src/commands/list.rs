@@ -4,14 +4,12 @@ use crate::engine::{Access, CounterRow};
 use crate::error::Result;
 use crate::output::Row;
 
-pub async fn run(mut context: Context, args: List) -> Result<Outcome> {
-    let mut engine = context.connect(Access::Read).await?;
+pub fn run(mut context: Context, args: List) -> Result<Outcome> {
+    let mut engine = context.connect(Access::Read)?;
     let mut table = context
         .output
         .table(&["KEY", "SERIES", "MODE", "LAST", "REMAINING"]);
-    engine
-        .counters(args.series.as_deref(), &mut |row| table.push(&row))
-        .await?;
+    engine.counters(args.series.as_deref(), &mut |row| table.push(&row))?;
     table.finish("no counters")?;
     Ok(Outcome::Done)
 }

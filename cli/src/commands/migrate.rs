@@ -5,10 +5,10 @@ use crate::args::Migrate;
 use crate::engine::{Access, Progress};
 use crate::error::Result;
 
-pub async fn run(mut context: Context, args: Migrate) -> Result<Outcome> {
-    let mut engine = context.connect(Access::write_unless(args.dry_run)).await?;
+pub fn run(mut context: Context, args: Migrate) -> Result<Outcome> {
+    let mut engine = context.connect(Access::write_unless(args.dry_run))?;
     if args.dry_run {
-        let status = engine.status(args.routines).await?;
+        let status = engine.status(args.routines)?;
         let report = json!({ "pending": status.pending, "notes": status.notes, "sql": status.sql });
         let notes: Vec<String> = labelled("note", &status.notes).collect();
         let comments = notes
@@ -27,6 +27,6 @@ pub async fn run(mut context: Context, args: Migrate) -> Result<Outcome> {
     }
 
     let mut done = Progress::default();
-    let result = engine.migrate(args.routines, &mut done).await;
+    let result = engine.migrate(args.routines, &mut done);
     context.report_progress("applied", &done, result)
 }

@@ -32,23 +32,23 @@ pub struct Context {
     output: Output,
 }
 
-pub async fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let output = Output::new(args.common.json);
     let context = Context {
         common: args.common,
         output,
     };
     match args.command {
-        Command::Migrate(args) => migrate::run(context, args).await,
-        Command::Status(args) => status::run(context, args).await,
-        Command::Apply(args) => apply::run(context, args).await,
-        Command::Next(args) => next::run(context, args).await,
-        Command::List(args) => list::run(context, args).await,
-        Command::Advance(args) => advance::run(context, args).await,
-        Command::Skip(args) => skip::run(context, args).await,
-        Command::Audit(args) => audit::run(context, args).await,
-        Command::Check(args) => check::run(context, args).await,
-        Command::Copy(args) => copy::run(context, args).await,
+        Command::Migrate(args) => migrate::run(context, args),
+        Command::Status(args) => status::run(context, args),
+        Command::Apply(args) => apply::run(context, args),
+        Command::Next(args) => next::run(context, args),
+        Command::List(args) => list::run(context, args),
+        Command::Advance(args) => advance::run(context, args),
+        Command::Skip(args) => skip::run(context, args),
+        Command::Audit(args) => audit::run(context, args),
+        Command::Check(args) => check::run(context, args),
+        Command::Copy(args) => copy::run(context, args),
         Command::Man { directory } => man::run(&directory),
         Command::Completions { shell } => completions::run(shell),
     }
@@ -56,12 +56,12 @@ pub async fn run(args: Args) -> Result<Outcome> {
 
 impl Context {
     /// Connects to the database that `--url` names.
-    async fn connect(&self, access: Access) -> Result<Box<dyn Engine>> {
+    fn connect(&self, access: Access) -> Result<Box<dyn Engine>> {
         let url = self.common.url.as_deref().filter(|url| !url.is_empty());
         let url = url.ok_or_else(|| {
             Error::new("no database is given", "Pass --url, or set DATABASE_URL.")
         })?;
-        engine::connect(url, access, &self.common).await
+        engine::connect(url, access, &self.common)
     }
 
     /// DDL is not transactional on MySQL, so even a run that fails may have work to report.

@@ -6,12 +6,12 @@ use crate::engine::Access;
 use crate::error::Result;
 use crate::output::Row;
 
-pub async fn run(mut context: Context, args: Next) -> Result<Outcome> {
+pub fn run(mut context: Context, args: Next) -> Result<Outcome> {
     let key = Key::new(&args.key)?;
     let count = Count::new(key, args.count)?;
-    let mut engine = context.connect(Access::Write).await?;
+    let mut engine = context.connect(Access::Write)?;
     // Nothing is printed before the commit, which could still fail.
-    let numbers = engine.next(key, count).await?;
+    let numbers = engine.next(key, count)?;
     let mut table = context.output.table(&[]);
     numbers.iter().try_for_each(|number| table.push(number))?;
     table.finish("")?;

@@ -5,9 +5,9 @@ use crate::args::Skip;
 use crate::engine::Access;
 use crate::error::Result;
 
-pub async fn run(mut context: Context, args: Skip) -> Result<Outcome> {
-    let mut engine = context.connect(Access::Write).await?;
-    engine.skip(args.n, args.series.as_deref()).await?;
+pub fn run(mut context: Context, args: Skip) -> Result<Outcome> {
+    let mut engine = context.connect(Access::Write)?;
+    engine.skip(args.n, args.series.as_deref())?;
     let series = args
         .series
         .as_ref()

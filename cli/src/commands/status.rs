@@ -5,9 +5,9 @@ use crate::args::Status;
 use crate::engine::Access;
 use crate::error::Result;
 
-pub async fn run(mut context: Context, args: Status) -> Result<Outcome> {
-    let mut engine = context.connect(Access::Read).await?;
-    let status = engine.status(args.routines).await?;
+pub fn run(mut context: Context, args: Status) -> Result<Outcome> {
+    let mut engine = context.connect(Access::Read)?;
+    let status = engine.status(args.routines)?;
     let current = status.pending.is_empty();
     let report = json!({
         "current": current,

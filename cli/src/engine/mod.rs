@@ -1,23 +1,27 @@
-//! What the commands need from a database, whichever engine it runs on.
+//! What the commands need from a database, whichever edition it has.
+//!
+//! `extension` calls the extension's functions. `sql` does the work itself, for both SQL editions.
+//! The other modules serve the two alike.
 
-mod mysql;
+mod extension;
 mod postgres;
+mod report;
+mod sql;
+mod stored;
+mod tables;
 
-use std::time::Duration;
+use serialno_core::{Count, Counter, Edition, Key};
 
-use async_trait::async_trait;
-use serde::Serialize;
-use serialno_core::{Count, Counter, Key};
+pub use report::{CounterRow, Each, Fault, Finding, Progress, Status};
 
 use crate::args::{ApplyOptions, Common, Routines};
-use crate::catalog::{Catalog, Source};
+use crate::catalog::Catalog;
+use crate::connection::{Connection, Family, Target};
 use crate::error::{Error, ErrorKind, Result, USE_PRIMARY};
 use crate::file::Wanted;
 use crate::patience::retry;
-use crate::target::{Family, Target};
 
 const PAGE: u32 = 10_000;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -25,155 +29,72 @@ pub enum Access {
     Write,
 }
 
-/// What is installed, and what `migrate` would add.
-#[derive(Default)]
-pub struct Status {
-    pub applied: Vec<String>,
-    pub pending: Vec<String>,
-    pub notes: Vec<String>,
-    /// A script for the engine's own client that does what is pending.
-    pub sql: String,
-}
+pub trait Engine: Send {
+    fn edition(&self) -> Edition;
 
-/// What a command has changed so far, and what its user should know.
-#[derive(Default)]
-pub struct Progress {
-    pub changes: Vec<String>,
-    pub notes: Vec<String>,
-}
+    fn status(&mut self, routines: Routines) -> Result<Status>;
 
-#[derive(Serialize)]
-pub struct CounterRow {
-    pub key: String,
-    /// None where no series governs the key.
-    pub series: Option<String>,
-    pub scope: Option<String>,
-    pub period: Option<String>,
-    pub mode: String,
-    pub last: i64,
-    /// How many numbers come before it wraps or is used up.
-    pub remaining: Option<i64>,
-}
+    fn migrate(&mut self, routines: Routines, done: &mut Progress) -> Result<()>;
 
-#[derive(Serialize)]
-pub struct Finding {
-    pub key: String,
-    /// `gap`, `repeat` or `ahead`.
-    pub problem: String,
-    pub first: i64,
-    pub last: i64,
-    /// How many numbers, or for a repeat how many rows.
-    pub count: i64,
-}
+    fn apply(&mut self, wanted: Wanted, args: &ApplyOptions, done: &mut Progress) -> Result<()>;
 
-pub struct Fault {
-    pub subject: String,
-    /// One word, for scripts.
-    pub status: &'static str,
-    pub detail: String,
-}
-
-/// Takes rows one at a time, so that no command holds them all.
-pub type Each<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
-
-#[async_trait(?Send)]
-pub trait Engine {
-    async fn status(&mut self, routines: Routines) -> Result<Status>;
-
-    async fn migrate(&mut self, routines: Routines, done: &mut Progress) -> Result<()>;
-
-    async fn apply(
-        &mut self,
-        wanted: Wanted,
-        args: &ApplyOptions,
-        done: &mut Progress,
-    ) -> Result<()>;
-
-    async fn next(&mut self, key: Key<'_>, count: Count) -> Result<Vec<i64>>;
+    fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>>;
 
     /// Every counter, or those under the name `series`, in the order of their keys.
-    async fn counters(&mut self, series: Option<&str>, each: Each<'_, CounterRow>) -> Result<()>;
+    fn counters(&mut self, series: Option<&str>, each: Each<CounterRow>) -> Result<()>;
 
     /// Returns the counter's last number afterwards, if it has one.
-    async fn advance(&mut self, key: Key<'_>, last: i64) -> Result<Option<i64>>;
+    fn advance(&mut self, key: Key, last: i64) -> Result<Option<i64>>;
 
-    async fn skip(&mut self, n: i64, series: Option<&str>) -> Result<()>;
+    fn skip(&mut self, n: u64, series: Option<&str>) -> Result<()>;
 
-    async fn audit(&mut self, series: &str, each: Each<'_, Finding>) -> Result<()>;
+    /// `catalog` is this database's.
+    fn audit(&mut self, catalog: &Catalog, series: &str, each: Each<Finding>) -> Result<()>;
 
     /// The series, with the built-in one, their sources, and Redis where this user may see it.
-    async fn catalog(&mut self) -> Result<Catalog>;
+    fn catalog(&mut self) -> Result<Catalog>;
 
-    /// Up to [`PAGE`] rows of the `sequence` table, from the first or from the one after a key.
-    async fn stored_counters(&mut self, after: Option<&str>) -> Result<Vec<(String, Counter)>>;
+    /// Up to [`PAGE`] counters at their ceilings, from the first or from the one after a key.
+    fn stored_counters(&mut self, after: Option<&str>) -> Result<Vec<(String, Counter)>>;
 
     /// Stores each counter, unless this database's is further already.
-    async fn raise_counters(&mut self, counters: &[(String, Counter)]) -> Result<()>;
+    fn raise_counters(&mut self, counters: &[(String, Counter)]) -> Result<()>;
 
-    /// What is wrong that only this engine can get wrong.
-    async fn faults(&mut self, catalog: &Catalog) -> Result<Vec<Fault>>;
-
-    fn is_gapless_only(&self) -> bool;
-
-    fn is_read_only(&self) -> bool;
+    /// What `migrate` has yet to do, what is wrong with the triggers, and whatever else only this
+    /// edition can get wrong.
+    fn faults(&mut self, routines: Routines) -> Result<Vec<Fault>>;
 }
 
-pub async fn connect(url: &str, access: Access, common: &Common) -> Result<Box<dyn Engine>> {
+pub fn connect(url: &str, access: Access, common: &Common) -> Result<Box<dyn Engine>> {
     let target = Target::parse(url)?;
-    let open = async || {
-        let (url, lock_timeout) = (&target.url, common.lock_timeout);
-        Ok::<Box<dyn Engine>, Error>(match target.family {
-            Family::MySql => Box::new(mysql::MySql::connect(url, lock_timeout).await?),
-            Family::Postgres => Box::new(postgres::Postgres::connect(url, lock_timeout).await?),
-        })
-    };
-    let attempt = async || match tokio::time::timeout(CONNECT_TIMEOUT, open()).await {
-        Ok(result) => result,
-        Err(_) => Err(Error::unreachable("the server does not answer")),
-    };
-    let engine = retry(ErrorKind::Unreachable, common.wait, attempt).await;
-    let engine =
-        engine.map_err(|error| error.during(format_args!("cannot connect to {target}")))?;
+    let open = || engine_for(Connection::open(&target, common.lock_timeout)?);
+    let (engine, is_read_only) = retry(ErrorKind::Unreachable, common.wait, open)
+        .map_err(|error| error.during(format_args!("cannot connect to {target}")))?;
     // MySQL would let an administrator write to a replica, which then drifts from its primary.
-    if access == Access::Write && engine.is_read_only() {
+    if access == Access::Write && is_read_only {
         let message = format!("{target} is read-only, as a replica is");
         return Err(Error::new(message, USE_PRIMARY));
     }
     Ok(engine)
 }
 
-impl Access {
-    pub fn write_unless(dry_run: bool) -> Self {
-        if dry_run { Self::Read } else { Self::Write }
-    }
-}
-
-impl Fault {
-    pub fn new(
-        subject: impl Into<String>,
-        status: &'static str,
-        detail: impl Into<String>,
-    ) -> Self {
-        Self {
-            subject: subject.into(),
-            status,
-            detail: detail.into(),
+/// The engine for what the database has, and whether the database is read-only.
+fn engine_for(mut db: Connection) -> Result<(Box<dyn Engine>, bool)> {
+    match db.family() {
+        Family::MySql => {
+            let (dialect, is_read_only) = sql::mysql::greet(&mut db)?;
+            Ok((Box::new(sql::Sql::new(db, dialect)), is_read_only))
+        }
+        Family::Postgres => {
+            let server = postgres::greet(&mut db)?;
+            let engine = extension::Extension::new(db, server.extension_schema);
+            Ok((Box::new(engine), server.is_read_only))
         }
     }
 }
 
-impl Progress {
-    fn note_leftovers<'a>(&mut self, leftovers: impl Iterator<Item = &'a Source>) {
-        self.notes.extend(leftovers.map(|source| {
-            let role = if source.attached {
-                "attached to"
-            } else {
-                "a source of"
-            };
-            format!(
-                "{source} stays {role} series \"{}\". --prune ends that.",
-                source.series
-            )
-        }));
+impl Access {
+    pub fn write_unless(dry_run: bool) -> Self {
+        if dry_run { Self::Read } else { Self::Write }
     }
 }

@@ -66,9 +66,9 @@ impl Source {
             .iter()
             .find(|(_, set)| *set && !self.attached)
         {
-            Some((option, _)) => Err(self.refusal(
-                &format!("a source that is not attached has {option}"),
-                &format!("Attach the column, or remove {option}."),
+            Some((option, _)) => Err(Error::invalid(
+                format!("source {self} has {option}, and is not attached"),
+                format!("Attach the column, or remove {option}."),
             )),
             None => Ok(self),
         }

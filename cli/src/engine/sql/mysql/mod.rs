@@ -1,0 +1,213 @@
+//! The dialect of MySQL and MariaDB.
+
+mod catalog;
+mod counters;
+mod describe;
+mod replace;
+mod routines;
+mod session;
+mod tables;
+mod triggers;
+
+use serialno_core::plan::{Column, ColumnKind};
+use serialno_core::sql::Language;
+use serialno_core::{Counter, Definition, Edition, Source};
+
+pub use session::greet;
+
+use super::dialect::{Blueprint, Dialect, Layout, Lock, Plan, Step, Work};
+use crate::catalog::Catalog;
+use crate::connection::Connection;
+use crate::engine::Fault;
+use crate::engine::stored::{Keys, Series};
+use crate::engine::tables::{Described, Resolved};
+use crate::error::Result;
+
+const SQL: Language = Language::MySql;
+
+#[derive(Clone, Copy)]
+pub struct MySql {
+    mariadb: bool,
+    mysql5: bool,
+    has_snapshot_isolation: bool,
+}
+
+impl MySql {
+    /// The dialect of the server that gives this `VERSION()`.
+    pub fn of(version: &str) -> Self {
+        let mariadb = version.contains("MariaDB");
+        let mut parts = version
+            .split(['.', '-'])
+            .map(|part| part.parse().unwrap_or(0));
+        let version: [u32; 3] = std::array::from_fn(|_| parts.next().unwrap_or(0));
+        let arrived = match version {
+            [10, 11, _] => 8,
+            [11, 0, _] => 6,
+            [11, 1, _] => 5,
+            [11, 2, _] => 4,
+            [11, 4, _] => 2,
+            _ if version >= [11, 5, 0] => 0,
+            _ => u32::MAX,
+        };
+        Self {
+            mariadb,
+            mysql5: !mariadb && version[0] == 5,
+            has_snapshot_isolation: mariadb && version[2] >= arrived,
+        }
+    }
+}
+
+impl Lock {
+    fn in_mysql(self) -> &'static str {
+        match self {
+            Self::No => "",
+            Self::Share => "LOCK IN SHARE MODE",
+            Self::Update => "FOR UPDATE",
+        }
+    }
+}
+
+impl Dialect for MySql {
+    fn edition(&self) -> Edition {
+        Edition::MySql
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &tables::LAYOUT
+    }
+
+    fn deploy(&self, db: &mut Connection, work: Work) -> Result<()> {
+        session::lock_deploys(db)?;
+        work(db)
+    }
+
+    fn has_transactional_ddl(&self) -> bool {
+        false
+    }
+
+    fn transaction(&self, db: &mut Connection, work: Work) -> Result<()> {
+        session::patiently(db, |db| db.transaction("START TRANSACTION", &mut *work))
+    }
+
+    fn begin_snapshot(&self) -> &'static str {
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+         START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
+    }
+
+    fn alter(&self, db: &mut Connection, statement: &str) -> Result<()> {
+        session::alter(db, statement)
+    }
+
+    fn script(&self, steps: &[Step]) -> String {
+        session::script(steps)
+    }
+
+    fn present_tables(&self, db: &mut Connection) -> Result<Vec<String>> {
+        tables::present(db)
+    }
+
+    fn check_adoptable(&self, db: &mut Connection, present: &[String]) -> Result<()> {
+        match present.iter().any(|table| table == "sequence") {
+            true => tables::refuse_another_shape(db),
+            false => Ok(()),
+        }
+    }
+
+    fn reconcile(&self, db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
+        routines::reconcile(*self, db, wanted, plan)?;
+        triggers::reconcile(db, wanted, plan)
+    }
+
+    fn faults(&self, db: &mut Connection, _: &Blueprint) -> Result<Vec<Fault>> {
+        triggers::faults(db)
+    }
+
+    fn catalog(&self, db: &mut Connection) -> Result<Catalog> {
+        catalog::read(db)
+    }
+
+    fn series(&self, db: &mut Connection, only: Option<&str>, lock: Lock) -> Result<Series> {
+        catalog::series(db, only, lock)
+    }
+
+    fn check_series(&self, db: &mut Connection, series: &Definition, adopts: bool) -> Result<()> {
+        catalog::check_zone(db, series)?;
+        match adopts {
+            true => routines::refuse_beside_original(db, &series.name),
+            false => Ok(()),
+        }
+    }
+
+    fn prepare_series(&self, name: &str) -> Vec<String> {
+        catalog::prepare_series(name)
+    }
+
+    fn store_series(&self, series: &Definition) -> Vec<String> {
+        vec![catalog::store_series(series)]
+    }
+
+    fn delete_series(&self, name: &str) -> Vec<String> {
+        vec![format!(
+            "DELETE FROM serialno_series WHERE name = {}",
+            SQL.text(name)
+        )]
+    }
+
+    fn store_source(&self, source: &Resolved) -> Vec<String> {
+        catalog::store_source(&source.source)
+    }
+
+    fn delete_source(&self, source: &Source) -> Vec<String> {
+        catalog::delete_source(source)
+    }
+
+    fn describe(&self, db: &mut Connection, table: &str) -> Result<Option<Described>> {
+        describe::table(db, table)
+    }
+
+    fn check_source(
+        &self,
+        db: &mut Connection,
+        source: &Resolved,
+        definer: Option<&str>,
+    ) -> Result<()> {
+        source.check_condition(db)?;
+        match source.source.attached {
+            true => triggers::refuse_unusable(db, definer),
+            false => Ok(()),
+        }
+    }
+
+    fn prepare_tables(&self, _: &[&Described]) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn as_text(&self, column: &Column, row: &str) -> String {
+        describe::as_text(column, row)
+    }
+
+    fn as_day(&self, column: &Column, series: &Definition) -> String {
+        let mut day = SQL.name(&column.name);
+        // The command's connection shows an instant in UTC.
+        if column.kind == ColumnKind::Instant {
+            day = series.sql(SQL).day_of(&day);
+        }
+        format!("DATE_FORMAT({day}, '%Y-%m-%d')")
+    }
+
+    fn select_counters(&self, keys: Keys, limit: Option<u32>, lock: Lock) -> String {
+        counters::select(keys, limit, lock)
+    }
+
+    fn empty_lanes(&self, _: Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn write_counters(&self, counters: &[(String, Counter)], may_go_back: bool) -> String {
+        counters::write(counters, may_go_back)
+    }
+
+    fn next_sequences(&self, _: &mut Connection, key: &str, count: u64) -> Result<String> {
+        Ok(format!("CALL next_sequences({}, {count})", SQL.text(key)))
+    }
+}

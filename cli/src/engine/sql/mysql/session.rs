@@ -1,0 +1,70 @@
+//! The settings of the command's connection, and how it waits for locks.
+
+use super::{MySql, Step};
+use crate::connection::Connection;
+use crate::error::{Error, ErrorKind, Result};
+use crate::patience::{LOCK_ATTEMPT_SECONDS, retry};
+
+/// A routine or trigger keeps the mode and character set that it was created under.
+const SESSION: &str = "SET NAMES utf8mb4 COLLATE utf8mb4_bin, \
+    sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1";
+
+/// How long a script's statement may hold up the application. It cannot try again as `migrate` does.
+const SCRIPT_LOCK_SECONDS: u32 = 5;
+
+/// Sets a new connection up. Gives its dialect, and whether the server is read-only.
+pub fn greet(db: &mut Connection) -> Result<(MySql, bool)> {
+    let mut rows = db.rows(format!(
+        "{SESSION}, time_zone = '+00:00', completion_type = 0, sql_safe_updates = 0,
+           sql_select_limit = 18446744073709551615, sql_big_selects = 1, {};
+         SELECT VERSION(), CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only",
+        lock_waits(db.lock_timeout)
+    ))?;
+    let (version, is_read_only): (String, bool) = rows.pop().unwrap_or_default();
+    let dialect = MySql::of(&version);
+    if dialect.has_snapshot_isolation {
+        db.run("SET innodb_snapshot_isolation = OFF")?;
+    }
+    Ok((dialect, is_read_only))
+}
+
+/// Repeats `attempt`, with short waits, until it gets its locks or `--lock-timeout` has passed.
+pub fn patiently<T>(
+    db: &mut Connection,
+    mut attempt: impl FnMut(&mut Connection) -> Result<T>,
+) -> Result<T> {
+    db.run(format!("SET {}", lock_waits(LOCK_ATTEMPT_SECONDS)))?;
+    let result = retry(ErrorKind::Busy, db.lock_timeout, || attempt(db));
+    let restored = db.run(format!("SET {}", lock_waits(db.lock_timeout)));
+    result.and_then(|value| restored.map(|_| value))
+}
+
+pub fn alter(db: &mut Connection, ddl: &str) -> Result<()> {
+    patiently(db, |db| db.run(ddl).map(drop))
+}
+
+/// Waits for any other deploy of this database. The lock lasts as long as the connection.
+pub fn lock_deploys(db: &mut Connection) -> Result<()> {
+    let name = "CONCAT('serialno deploy ', LEFT(SHA2(DATABASE(), 256), 32))";
+    match db.value(format!("SELECT GET_LOCK({name}, {})", db.lock_timeout))? {
+        Some(true) => Ok(()),
+        _ => Err(Error::busy(
+            "another serialno command is changing this database",
+        )),
+    }
+}
+
+pub fn script(steps: &[Step]) -> String {
+    let mut sql = format!("{SESSION}, lock_wait_timeout = {SCRIPT_LOCK_SECONDS};\nDELIMITER $$\n");
+    for step in steps {
+        sql += &format!("\n-- {}\n", step.name.replace(['\n', '\r'], " "));
+        sql.extend(step.statements.iter().map(|it| format!("{it}$$\n")));
+    }
+    sql + "\nDELIMITER ;"
+}
+
+/// The settings that limit a wait for a table or a row, within what every server accepts.
+fn lock_waits(seconds: u32) -> String {
+    let seconds = seconds.clamp(1, 365 * 86_400);
+    format!("lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}")
+}

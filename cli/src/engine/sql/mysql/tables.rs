@@ -1,0 +1,84 @@
+//! The edition's own tables, and the one of the original procedure that it adopts.
+
+use super::Layout;
+use crate::connection::Connection;
+use crate::error::{Error, Result};
+
+pub const LAYOUT: Layout = Layout {
+    folder: "mysql",
+    history: "serialno_history",
+    create_history: "CREATE TABLE IF NOT EXISTS serialno_history (
+  version INT NOT NULL PRIMARY KEY,
+  name VARCHAR(255) NOT NULL,
+  applied_on VARCHAR(255) NOT NULL,
+  checksum VARCHAR(255) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin
+  COMMENT = 'The migrations that serialno migrate has applied'",
+    tables: &[
+        ("sequence", 1),
+        ("serialno_series", 2),
+        ("serialno_sources", 2),
+        ("serialno_integers", 2),
+        ("serialno_guards", 3),
+        ("serialno_lanes", 3),
+        ("serialno_voided", 3),
+        ("serialno_latest_day", 3),
+        ("serialno_settings", 3),
+        ("serialno_spellings", 3),
+    ],
+    catalog_since: 2,
+    counters: "`sequence`",
+};
+
+pub fn present(db: &mut Connection) -> Result<Vec<String>> {
+    let names: String = LAYOUT
+        .tables
+        .iter()
+        .map(|it| format!(", '{}'", it.0))
+        .collect();
+    db.column(format!(
+        "SELECT table_name FROM information_schema.tables
+         WHERE table_schema = DATABASE() AND table_name IN ('{}'{names})",
+        LAYOUT.history
+    ))
+}
+
+/// Only the original's table can be widened without changing which keys are one counter.
+pub fn refuse_another_shape(db: &mut Connection) -> Result<()> {
+    let columns: Vec<(String, String, Option<String>, bool)> = db
+        .rows(
+            "SELECT CAST(LOWER(column_name) AS CHAR), CAST(column_type AS CHAR),
+               CAST(collation_name AS CHAR),
+               (column_key = 'PRI') = (ordinal_position = 1) AND extra = '' AND IF(ordinal_position = 1,
+                 data_type = 'varchar' AND character_maximum_length <= 191
+                   AND collation_name = 'utf8mb4_bin',
+                 data_type IN ('int', 'bigint'))
+             FROM information_schema.columns
+             WHERE table_schema = DATABASE() AND table_name = 'sequence' ORDER BY ordinal_position",
+        )?;
+    let is_innodb_with_one_key = db
+        .any(
+            "information_schema.tables
+             WHERE table_schema = DATABASE() AND table_name = 'sequence' AND engine = 'InnoDB' AND 1 = (
+               SELECT SUM(1 + (sub_part IS NOT NULL)) FROM information_schema.statistics
+               WHERE table_schema = DATABASE() AND table_name = 'sequence' AND non_unique = 0)",
+        )?;
+    let names = columns.iter().map(|(name, ..)| name.as_str());
+    if is_innodb_with_one_key
+        && names.eq(["key", "current_no", "step"])
+        && columns.iter().all(|column| column.3)
+    {
+        return Ok(());
+    }
+    let describe = |(name, kind, collation, _): &(String, String, Option<String>, bool)| {
+        format!("{name} {kind} {}", collation.as_deref().unwrap_or(""))
+            .trim_end()
+            .to_owned()
+    };
+    let found = columns.iter().map(describe).collect::<Vec<_>>().join(", ");
+    Err(Error::new(
+        format!("this database has a table `sequence` of another shape: ({found})"),
+        "Rename it, or install into another database. Only an InnoDB table of \
+         (`key` varchar utf8mb4_bin primary key, current_no int, step int) is adopted.",
+    ))
+}

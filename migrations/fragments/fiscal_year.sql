@@ -1,1 +1,0 @@
-(YEAR(v_day) - (MONTH(v_day) < v_year_starts))
