@@ -16,23 +16,23 @@ pub(super) fn day_pattern(dash: &str) -> String {
     )
 }
 
+/// MySQL's own is unsigned, so that a difference could fail.
+pub(super) fn year(day: &Expr) -> Expr {
+    spell("@date_part('year', $0::timestamp)", "YEAR($0)", [day]).int()
+}
+
 /// A month, counted from January of the year 0.
 #[derive(Clone)]
 pub(super) struct Month(pub Expr);
 
 impl Month {
     pub fn of(day: &Expr) -> Self {
-        let year = spell(
-            "@date_part('year', $0::timestamp)::integer",
-            "YEAR($0)",
-            [day],
-        );
         let month = spell(
             "@date_part('month', $0::timestamp)::integer",
             "MONTH($0)",
             [day],
         );
-        Self(year.times(12).plus(month).minus(1))
+        Self(year(day).times(12).plus(month).minus(1))
     }
 
     /// The months by which a year of this token starts after January of the year that it shows.
@@ -55,7 +55,7 @@ impl Month {
                 Expr::from(&*MONTH_NAMES.concat()).mid(months.modulo(12).times(3), 3)
             }
             Field::Quarter => months.modulo(12).over(3).plus(1).spelt(),
-            year => months.over(12).last_digits(year.width()),
+            _ => months.over(12).last_digits(field.width()),
         }
     }
 

@@ -104,7 +104,7 @@ fn sum_in_text(check: Check, text: &Expr, max_chars: usize, digits_after: &Expr)
     let side = max_chars.isqrt() + 1;
     let place = Expr::given("serialno_a.serialno_i").times(side);
     let place = place.plus(Expr::given("serialno_b.serialno_i"));
-    let digit = Expr::from("123456789").find(text.mid(&place, 1));
+    let digit = text.mid(&place, 1).place_in("123456789");
     let to_its_right = count_digits(&text.after(place.plus(1))).plus(digits_after);
     let term = match check {
         Check::Luhn => {

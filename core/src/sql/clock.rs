@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::calendar::{Month, day_pattern, is_day};
+use super::calendar::{day_pattern, is_day, year};
 use super::expr::{Expr, spell};
 use crate::{At, fixed_offset};
 
@@ -76,10 +76,9 @@ impl Zone {
     fn offset(&self, base: &Expr, seconds: &Expr) -> Expr {
         // CONVERT_TZ silently converts nothing outside 1970 to 2037. Weekdays recur every 28 years,
         // and with them the changes of the clock.
-        let years =
-            "28 * (GREATEST(1999 - YEAR($0), 0) DIV 28 - GREATEST(YEAR($0) - 2009, 0) DIV 28)";
+        let years = "28 * (GREATEST(1999 - $2, 0) DIV 28 - GREATEST($2 - 2009, 0) DIV 28)";
         let like = format!("($0 + INTERVAL {years} YEAR + INTERVAL $1 SECOND)");
-        let like = spell("", &like, [base, seconds]);
+        let like = spell("", &like, [base, seconds, &year(base)]);
         let named = |name: &Expr| {
             spell(
                 "",
@@ -155,5 +154,5 @@ impl Written {
 /// The year in UTC.
 pub(super) fn this_year() -> Expr {
     let today = spell("@timezone('+00:00', $0)", "$0", [&now()]);
-    Month::of(&today).0.over(12)
+    year(&today)
 }

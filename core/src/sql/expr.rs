@@ -359,6 +359,11 @@ impl Expr {
         spell("@strpos($0, $1)", "LOCATE($1, $0)", [self, &needle.into()])
     }
 
+    /// Where it starts in `table`, from 1, or 0. MySQL would compare in the connection's collation.
+    pub fn place_in(&self, table: &str) -> Self {
+        Self::from(table).plain().find(self)
+    }
+
     /// With zeros before it up to `width`. A longer text is cut.
     pub fn zero_filled(&self, width: impl Into<Self>) -> Self {
         spell(

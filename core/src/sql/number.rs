@@ -45,7 +45,9 @@ pub(super) fn value(digits: &Expr, width: usize, base: Base) -> Expr {
         return digits.bigint();
     }
     let term = |(place, unit): (usize, i64)| {
-        let digit = Expr::from(&base.alphabet()[1..]).find(digits.mid(width - 1 - place, 1));
+        let digit = digits
+            .mid(width - 1 - place, 1)
+            .place_in(&base.alphabet()[1..]);
         digit.bigint().times(unit)
     };
     let terms = units(width, base).into_iter().enumerate().map(term);

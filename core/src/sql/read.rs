@@ -69,11 +69,9 @@ impl Series<'_> {
     /// row's. It is never null, and raises no error.
     pub fn scope_of(&self, row: &Stored) -> String {
         let own = row_scope(row);
-        let ways = self
-            .ways(row, false)
-            .into_iter()
-            .filter(|way| way.scope != own);
-        let arms: Vec<_> = ways.map(|way| (way.test, way.scope)).collect();
+        let mut ways = self.ways(row, false);
+        while ways.pop_if(|way| way.scope == own).is_some() {}
+        let arms = ways.into_iter().map(|way| (way.test, way.scope));
         self.write(&Expr::case(arms, Some(own)))
     }
 

@@ -178,7 +178,7 @@ impl Series<'_> {
         let runs_on = Expr::all([
             (!barred.is_empty()).into(),
             prefix.len().above(0),
-            Expr::from(&*barred).find(prefix.right(1)).above(0),
+            prefix.right(1).place_in(&barred).above(0),
         ]);
         let lines = past.len().minus(past.plain().without("\n").len());
         let count = spell("@cardinality($0::@text[])", "$1", [past, &lines]);

@@ -15,9 +15,9 @@ pub(super) struct Stamp<'a> {
 
 /// The number of the month whose name this is, or 0.
 pub(super) fn month_named(name: &Expr) -> Expr {
-    let names = Expr::from(&*format!(",{}", MONTH_NAMES.join(",")));
-    names
-        .find(Expr::concat([",".into(), name.clone()]))
+    let names = format!(",{}", MONTH_NAMES.join(","));
+    Expr::concat([",".into(), name.clone()])
+        .place_in(&names)
         .plus(3)
         .over(4)
 }
