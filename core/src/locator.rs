@@ -1,6 +1,6 @@
 //! Which counter a stored number belongs to.
 
-use std::borrow::Cow;
+use std::ops::Deref;
 
 use foldhash::HashMap;
 
@@ -24,32 +24,32 @@ type Lookup<'a> = Box<dyn FnMut(&str) -> Option<Settings> + 'a>;
 ///
 /// What the number itself shows comes before the row's other columns, since it is the text that
 /// must not be printed again.
-pub struct Locator<'a> {
-    series: &'a Definition,
+pub struct Locator<'a, S = &'a Definition> {
+    series: S,
     near: u16,
     dates: HashMap<(Stamp, u8), Option<Date>>,
     lookup: Option<Lookup<'a>>,
     /// The scope that was last looked up, and the series as it has configured it.
     looked_up: Option<String>,
-    own: Cow<'a, Definition>,
+    own: Option<Definition>,
     /// The last row's scope and period, which the next row most likely shares, and their key.
     scope: String,
     period: Option<Period>,
     key: String,
 }
 
-impl<'a> Locator<'a> {
+impl<'a, S: Deref<Target = Definition>> Locator<'a, S> {
     const MAX_DATES: usize = 50_000;
 
     /// A two-digit year is read as the one closest to `near`.
-    pub fn new(series: &'a Definition, near: u16) -> Self {
+    pub fn new(series: S, near: u16) -> Self {
         Self {
             series,
             near,
             dates: HashMap::default(),
             lookup: None,
             looked_up: None,
-            own: Cow::Borrowed(series),
+            own: None,
             scope: String::new(),
             period: None,
             key: String::new(),
@@ -70,13 +70,10 @@ impl<'a> Locator<'a> {
         if let Some(lookup) = &mut self.lookup
             && !(self.looked_up.as_ref()).is_some_and(|last| same_scope(last, scope))
         {
-            self.own = match lookup(scope) {
-                Some(settings) => Cow::Owned(self.series.for_scope(&settings)),
-                None => Cow::Borrowed(self.series),
-            };
+            self.own = lookup(scope).map(|settings| self.series.for_scope(&settings));
             scope.clone_into(self.looked_up.get_or_insert_default());
         }
-        &self.own
+        self.own.as_ref().unwrap_or(&self.series)
     }
 
     /// The key and number of a row, or None if the series would not print it.
@@ -107,16 +104,16 @@ impl<'a> Locator<'a> {
             .series_for(scope)
             .read_value(value, scope, &mut digits)?;
         let scope = parsed.scope.unwrap_or(scope);
-        let (series, year_starts) = (self.series, self.series_for(scope).year_starts);
+        let (reset, year_starts) = (self.series.reset, self.series_for(scope).year_starts);
         let period = match parsed.stamp {
-            Stamp::EMPTY if series.reset == Reset::Never => None,
-            Stamp::EMPTY => series.reset.period(date?, year_starts),
-            stamp => (series.reset).period(self.date_of(stamp, year_starts)?, year_starts),
+            Stamp::EMPTY if reset == Reset::Never => None,
+            Stamp::EMPTY => reset.period(date?, year_starts),
+            stamp => reset.period(self.date_of(stamp, year_starts)?, year_starts),
         };
         if self.key.is_empty() || self.period != period || !same_scope(&self.scope, scope) {
             scope.clone_into(&mut self.scope);
             self.period = period;
-            if series.write_key(scope, period, &mut self.key).is_err() {
+            if self.series.write_key(scope, period, &mut self.key).is_err() {
                 self.key.clear();
                 return None;
             }

@@ -47,6 +47,16 @@ impl Count {
         ))
     }
 
+    /// As many as lie after `counter` and up to `last`, within its lap. It has no limit.
+    pub fn reaching(rule: Rule, counter: Option<Counter>, last: i64) -> Self {
+        let run = rule.take_up_to(counter, 1);
+        Self(if run.is_empty() {
+            0
+        } else {
+            run.count_up_to(last)
+        })
+    }
+
     pub fn get(self) -> u64 {
         self.0
     }

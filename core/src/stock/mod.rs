@@ -161,6 +161,8 @@ impl Stock {
         let passed = self.run.count_up_to(last);
         let possible = passed < self.run.len_in_lap();
         if possible {
+            // An import passes a number for each row, and needs blocks as a caller would.
+            self.pace.count(passed.min(1));
             self.consume(passed);
         }
         possible
