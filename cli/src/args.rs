@@ -59,9 +59,22 @@ with this in serialno.toml:
   reset = \"yearly\"")]
     Apply(Apply),
     /// Take the next numbers of a counter
-    #[command(after_help = "Example:
-  serialno next order -n 3")]
+    #[command(
+        after_help = "With --scope or --at, KEY is a series and the numbers are in its format.
+
+Examples:
+  serialno next order -n 3
+  serialno next invoice --scope acme --at 2027-01-31"
+    )]
     Next(Next),
+    /// Show the formatted number that would come next, and take none
+    #[command(after_help = "Example:
+  serialno preview invoice --scope acme")]
+    Preview(Preview),
+    /// Give a scope of a configurable series its own prefix, time zone, fiscal year or next number
+    #[command(after_help = "Example:
+  serialno configure invoice acme --prefix AC- --next 418")]
+    Configure(Configure),
     /// Show each counter's last number and how many it has left
     #[command(after_help = "Example:
   serialno list invoice --json")]
@@ -74,6 +87,28 @@ with this in serialno.toml:
     #[command(after_help = "Example:
   serialno skip 1000 invoice")]
     Skip(Skip),
+    /// Move a series' counters past the numbers in its sources
+    #[command(after_help = "Example:
+  serialno sync invoice --scope acme")]
+    Sync(Sync),
+    /// Number the rows of an attached column that are due and have no number
+    #[command(after_help = "It can be interrupted and run again.
+
+Example:
+  serialno backfill invoice number --order-by issued,id")]
+    Backfill(Backfill),
+    /// Set a gapless counter back to the highest number in its sources, after a corrected typo
+    #[command(after_help = "Example:
+  serialno rewind invoice:acme:2027")]
+    Rewind(Rewind),
+    /// Record why issued numbers are in no row
+    #[command(after_help = "Example:
+  serialno void invoice:acme:2027 41 42 --reason 'test invoices, deleted'")]
+    Void(Void),
+    /// Remove a scope's counters, settings and records, once its rows are gone
+    #[command(after_help = "Example:
+  serialno forget-scope invoice acme")]
+    ForgetScope(ForgetScope),
     /// Find gaps, repeats and numbers ahead of their counter in a series' sources
     #[command(after_help = "Exits with 1 on a finding.
 
@@ -86,7 +121,7 @@ Example:
 Example:
   serialno check --quiet --min-left 20")]
     Check(Check),
-    /// Copy series and counters to another database, of either engine, moving no counter back
+    /// Copy series, counters and their records to another database, of any edition, moving no counter back
     #[command(after_help = "Example:
   serialno copy --from mysql://app@old/shop --to postgres://app@new/shop")]
     Copy(Copy),
@@ -164,6 +199,101 @@ pub struct Next {
         allow_negative_numbers = true
     )]
     pub count: i64,
+    #[command(flatten)]
+    pub document: Document,
+}
+
+/// What a formatted number is for.
+#[derive(clap::Args)]
+pub struct Document {
+    /// The document's scope. '' is none
+    #[arg(long, allow_hyphen_values = true)]
+    pub scope: Option<String>,
+    /// The document's date or time. The default is now
+    #[arg(long, value_name = "DATE")]
+    pub at: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Preview {
+    /// The series
+    pub series: String,
+    #[command(flatten)]
+    pub document: Document,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("setting").required(true).multiple(true))]
+pub struct Configure {
+    /// The series
+    pub series: String,
+    /// The scope
+    pub scope: String,
+    /// What {prefix} prints
+    #[arg(long, group = "setting", allow_hyphen_values = true)]
+    pub prefix: Option<String>,
+    /// A name such as Asia/Tokyo, or an offset such as +08:00
+    #[arg(
+        long,
+        group = "setting",
+        value_name = "ZONE",
+        allow_hyphen_values = true
+    )]
+    pub time_zone: Option<String>,
+    /// The first month of the fiscal year
+    #[arg(long, group = "setting", value_name = "MONTH")]
+    pub year_starts: Option<i64>,
+    /// The next number of the current period. It moves forward only
+    #[arg(long, group = "setting", value_name = "NUMBER")]
+    pub next: Option<i64>,
+}
+
+#[derive(clap::Args)]
+pub struct Sync {
+    /// The series
+    pub series: String,
+    /// Only this scope's counters
+    #[arg(long, allow_hyphen_values = true)]
+    pub scope: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Backfill {
+    /// The table
+    pub table: String,
+    /// Its attached column
+    pub column: String,
+    /// The order of the numbers: columns with commas between them, each with or without desc
+    #[arg(long, value_name = "COLUMNS")]
+    pub order_by: String,
+}
+
+#[derive(clap::Args)]
+pub struct Rewind {
+    /// The counter
+    pub key: String,
+}
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Void {
+    /// The counter
+    pub key: String,
+    /// The first number
+    pub first: i64,
+    /// The last number
+    pub last: i64,
+    /// Why they are in no row
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+}
+
+#[derive(clap::Args)]
+pub struct ForgetScope {
+    /// The series
+    pub series: String,
+    /// The scope
+    pub scope: String,
 }
 
 #[derive(clap::Args)]

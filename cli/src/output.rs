@@ -1,7 +1,7 @@
 //! Reports, as text or JSON.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use serde::Serialize;
 
@@ -25,6 +25,41 @@ pub struct Table<'a> {
 pub trait Row: Serialize {
     /// The text under each heading.
     fn cells(&self) -> Vec<String>;
+}
+
+/// A count that rises on the terminal's last line, and nowhere else.
+pub struct Meter {
+    label: &'static str,
+    shown: bool,
+}
+
+impl Meter {
+    pub fn new(label: &'static str) -> Self {
+        Self {
+            label,
+            shown: false,
+        }
+    }
+
+    pub fn show(&mut self, count: u64) {
+        if io::stderr().is_terminal() {
+            eprint!("\r{}: {count}", self.label);
+            self.shown = true;
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if self.shown {
+            eprintln!();
+        }
+    }
+}
+
+/// `1 counter` or `2 counters`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Output {

@@ -14,8 +14,5 @@ pub fn run(mut context: Context, args: Advance) -> Result<Outcome> {
         Some(last) => format!("\"{key}\" is at {last}"),
         None => format!("\"{key}\" will start above {}", args.last),
     };
-    context
-        .output
-        .report(&json!({ "key": key.as_str(), "last": last }), [line])?;
-    Ok(Outcome::Done)
+    context.done(&json!({ "key": key.as_str(), "last": last }), line)
 }

@@ -1,10 +1,11 @@
 use serde::Serialize;
-use serialno_core::plan::rule_of;
+use serialno_core::plan::{self, rule_of};
 use serialno_core::{Counter, Definition, Key, Problem};
 
 use super::{Context, Outcome};
 use crate::args::Check;
 use crate::catalog::Catalog;
+use crate::engine::tables::{Filled, Resolved, Tables};
 use crate::engine::{Access, Engine, Fault};
 use crate::error::{ErrorKind, Result};
 use crate::output::Row;
@@ -39,22 +40,78 @@ pub fn run(mut context: Context, args: Check) -> Result<Outcome> {
     for fault in engine.faults(args.routines)? {
         report(fault.into())?;
     }
+    let attachments = resolve_attachments(&mut *engine, &catalog)?;
+    for filled in Filled::all(&attachments, &catalog.series) {
+        let sharers = filled.sharers();
+        let refusal = filled
+            .attachments
+            .iter()
+            .find_map(|(it, series)| it.check(series, &sharers).err());
+        if let Some(error) = refusal {
+            let subject = filled.first().source.to_string();
+            report(
+                Fault::new(
+                    subject,
+                    "unfit",
+                    format!("{}. {}", error.message, error.hint),
+                )
+                .into(),
+            )?;
+        }
+    }
     read_sources(&mut *engine, &catalog, &mut report)?;
     let mut page = engine.stored_counters(None)?;
     while let Some((last, _)) = page.last() {
         for (key, counter) in &page {
             let key = Key::new(key)?;
-            report(range_left(
-                key,
-                *counter,
-                catalog.series.get(key.series()),
-                args.min_left,
-            ))?;
+            let series = catalog.series.get(key.series());
+            let outgrown = series.and_then(|series| outgrown(&attachments, series, key, *counter));
+            report(outgrown.unwrap_or_else(|| range_left(key, *counter, series, args.min_left)))?;
         }
         page = engine.stored_counters(Some(last))?;
     }
     table.finish("no finding")?;
     Ok(Outcome::finding_if(found))
+}
+
+/// The attachments, in the order of their series and scopes. Reading the sources reports those that are gone.
+fn resolve_attachments(engine: &mut dyn Engine, catalog: &Catalog) -> Result<Vec<Resolved>> {
+    let (mut tables, mut found) = (Tables::default(), Vec::new());
+    for source in catalog.sources.iter().filter(|it| it.attached) {
+        found.extend(tables.resolve(source, |name| engine.describe(name))?.ok());
+    }
+    found.sort_by(|a, b| tenant(a).cmp(&tenant(b)));
+    Ok(found)
+}
+
+fn tenant(it: &Resolved) -> (&str, Option<&str>) {
+    (&it.source.series, it.source.scope.as_deref())
+}
+
+fn outgrown(
+    attachments: &[Resolved],
+    series: &Definition,
+    key: Key,
+    counter: Counter,
+) -> Option<Line> {
+    let of_tenant = |scope| {
+        let wanted = (series.name.as_str(), scope);
+        let from = attachments.partition_point(|it| tenant(it) < wanted);
+        attachments[from..]
+            .iter()
+            .take_while(move |it| tenant(it) == wanted)
+    };
+    let (scope, _) = series.split(key).ok()?;
+    of_tenant(None)
+        .chain(of_tenant(Some(scope)))
+        .find_map(|it| {
+            let number = plan::outgrown((&it.source, series), &it.column, key, counter)?;
+            let detail = format!(
+                "its next number, {number}, does not fit {}: widen the column",
+                it.source
+            );
+            Some(Fault::new(key.as_str(), "full", detail).into())
+        })
 }
 
 /// Reports the counters that are behind their sources, and the rows that lack their number.

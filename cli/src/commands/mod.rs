@@ -3,16 +3,26 @@
 mod advance;
 mod apply;
 mod audit;
+mod backfill;
 mod check;
 mod completions;
+mod configure;
 mod copy;
+mod forget_scope;
 mod list;
 mod man;
 mod migrate;
 mod next;
+mod preview;
+mod rewind;
 mod skip;
 mod status;
+mod sync;
+mod void;
 
+use std::fmt::Display;
+
+use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{Args, Command, Common};
@@ -46,6 +56,13 @@ pub fn run(args: Args) -> Result<Outcome> {
         Command::List(args) => list::run(context, args),
         Command::Advance(args) => advance::run(context, args),
         Command::Skip(args) => skip::run(context, args),
+        Command::Preview(args) => preview::run(context, args),
+        Command::Configure(args) => configure::run(context, args),
+        Command::Sync(args) => sync::run(context, args),
+        Command::Backfill(args) => backfill::run(context, args),
+        Command::Rewind(args) => rewind::run(context, args),
+        Command::Void(args) => void::run(context, args),
+        Command::ForgetScope(args) => forget_scope::run(context, args),
         Command::Audit(args) => audit::run(context, args),
         Command::Check(args) => check::run(context, args),
         Command::Copy(args) => copy::run(context, args),
@@ -62,6 +79,12 @@ impl Context {
             Error::new("no database is given", "Pass --url, or set DATABASE_URL.")
         })?;
         engine::connect(url, access, &self.common)
+    }
+
+    /// Ends a command whose whole report is one line.
+    fn done(&mut self, report: &impl Serialize, line: impl Display) -> Result<Outcome> {
+        self.output.report(report, [line])?;
+        Ok(Outcome::Done)
     }
 
     /// DDL is not transactional on MySQL, so even a run that fails may have work to report.

@@ -13,8 +13,5 @@ pub fn run(mut context: Context, args: Skip) -> Result<Outcome> {
         .as_ref()
         .map_or(String::new(), |name| format!(" of series \"{name}\""));
     let line = format!("skipped {} in every counter{series}", args.n);
-    context
-        .output
-        .report(&json!({ "skipped": args.n, "series": args.series }), [line])?;
-    Ok(Outcome::Done)
+    context.done(&json!({ "skipped": args.n, "series": args.series }), line)
 }

@@ -3,17 +3,23 @@
 //! `extension` calls the extension's functions. `sql` does the work itself, for both SQL editions.
 //! The other modules serve the two alike.
 
+mod backfill;
+pub mod calls;
 mod extension;
 mod postgres;
+pub mod records;
 mod report;
 mod sql;
 mod stored;
-mod tables;
+pub mod tables;
 
 use serialno_core::{Count, Counter, Edition, Key};
 
+pub use backfill::{Backfill, Batches};
 pub use report::{CounterRow, Each, Fault, Finding, Progress, Status};
 
+use self::calls::Document;
+use self::tables::Described;
 use crate::args::{ApplyOptions, Common, Routines};
 use crate::catalog::Catalog;
 use crate::connection::{Connection, Family, Target};
@@ -32,6 +38,9 @@ pub enum Access {
 pub trait Engine: Send {
     fn edition(&self) -> Edition;
 
+    /// The connection, for what every edition keeps or offers alike.
+    fn connection(&mut self) -> Result<&mut Connection>;
+
     fn status(&mut self, routines: Routines) -> Result<Status>;
 
     fn migrate(&mut self, routines: Routines, done: &mut Progress) -> Result<()>;
@@ -40,6 +49,8 @@ pub trait Engine: Send {
 
     fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>>;
 
+    fn next_numbers(&mut self, document: Document, count: Count) -> Result<Vec<String>>;
+
     /// Every counter, or those under the name `series`, in the order of their keys.
     fn counters(&mut self, series: Option<&str>, each: Each<CounterRow>) -> Result<()>;
 
@@ -47,6 +58,22 @@ pub trait Engine: Send {
     fn advance(&mut self, key: Key, last: i64) -> Result<Option<i64>>;
 
     fn skip(&mut self, n: u64, series: Option<&str>) -> Result<()>;
+
+    /// Returns how many counters it moved or created.
+    fn sync(&mut self, series: &str, scope: Option<&str>) -> Result<u64>;
+
+    fn backfill(&mut self, asked: Backfill, batches: &mut Batches) -> Result<()>;
+
+    /// Returns the counter's last number afterwards, if there is such a counter.
+    fn rewind(&mut self, key: Key) -> Result<Option<i64>>;
+
+    fn void(&mut self, key: Key, first: i64, last: i64, reason: &str) -> Result<()>;
+
+    /// Returns how many counters it removed.
+    fn forget_scope(&mut self, series: &str, scope: &str) -> Result<u64>;
+
+    /// One of the application's tables, if it exists.
+    fn describe(&mut self, table: &str) -> Result<Option<Described>>;
 
     /// `catalog` is this database's.
     fn audit(&mut self, catalog: &Catalog, series: &str, each: Each<Finding>) -> Result<()>;

@@ -5,6 +5,7 @@ use serialno_core::plan::Notice;
 use serialno_core::{Problem, Source};
 
 use crate::error::Result;
+use crate::output::counted;
 
 /// Takes rows one at a time, so that no command holds them all.
 pub type Each<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
@@ -120,9 +121,9 @@ impl Progress {
 
     /// Records that `count` counters, if any, have caught up with their sources.
     pub(super) fn caught_up(&mut self, series: &str, count: u64) {
-        let noun = if count == 1 { "counter" } else { "counters" };
+        let counters = counted(count, "counter");
         self.changes.extend((count > 0).then(|| {
-            format!("move {count} {noun} of series \"{series}\" past the numbers in its sources")
+            format!("move {counters} of series \"{series}\" past the numbers in its sources")
         }));
     }
 }

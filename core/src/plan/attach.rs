@@ -1,7 +1,7 @@
 //! Which columns a series can read and fill, and which series fills a row.
 
 use super::{Column, ColumnDefault, ColumnKind, Source, Table, TableKind};
-use crate::{Definition, Mode, Result};
+use crate::{Counter, Date, Definition, Format, Key, Mode, Result};
 
 /// Something that is allowed, and that the user should hear of.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +25,37 @@ pub fn fill_order<T>(attachments: &mut [T], source_of: impl Fn(&T) -> &Source) {
 /// Whether 0 in an integer column that these series fill means that the row has no number.
 pub fn zero_is_blank<'a>(series: impl IntoIterator<Item = &'a Definition>) -> bool {
     series.into_iter().all(|series| series.start > 0)
+}
+
+/// The next number of `key`, if it is one of `source` and `column` has no room for it.
+pub fn outgrown(
+    (source, series): Sharer,
+    column: &Column,
+    key: Key,
+    counter: Counter,
+) -> Option<String> {
+    let (scope, period) = series.split(key).ok().filter(|it| source.serves(it.0))?;
+    let number = series.rule().take(key, Some(counter), 1).ok()?.first();
+    let day = period.and_then(|period| period.days(series.year_starts).next());
+    let is_integer = column.kind == ColumnKind::Integer;
+    let text = match series.column_format(is_integer) == Format::bare() {
+        true => number.to_string(),
+        false => series
+            .printer(scope, day.unwrap_or(Date::ANY))
+            .print(number),
+    };
+    // A scope's own prefix may be shorter than the series'.
+    let prefix = if series.configurable {
+        series.prefix.chars().count()
+    } else {
+        0
+    };
+    let is_long = column
+        .room
+        .is_some_and(|room| text.chars().count() > room + prefix);
+    let is_high = (column.max.filter(|_| is_integer))
+        .is_some_and(|max| !text.parse().is_ok_and(|it: i64| it <= max));
+    (is_long || is_high).then_some(text)
 }
 
 /// Refuses a source whose rows could not be read as numbers of `series`.

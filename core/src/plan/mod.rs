@@ -7,16 +7,20 @@ mod attach;
 mod catch_up;
 mod define;
 mod keys;
+mod order;
 mod repair;
 mod rows;
 mod source;
 mod table;
 
-pub use attach::{Notice, Sharer, check_attachment, check_source, fill_order, zero_is_blank};
+pub use attach::{
+    Notice, Sharer, check_attachment, check_source, fill_order, outgrown, zero_is_blank,
+};
 pub use catch_up::{Highest, Occasion, catch_up};
 pub use define::{Redefinition, change_between, check_drop, define, rereads_sources};
 pub use keys::{KeyRange, Listing, rule_of};
-pub use repair::{Void, check_rewind, no_sources, rewind};
+pub use order::order_by;
+pub use repair::{Void, check_forget_scope, check_rewind, no_sources, rewind};
 pub use rows::{RowRefusal, due_rows};
 pub use source::{OwnNumbers, Source};
 pub use table::{Column, ColumnDefault, ColumnKind, Table, TableKind};

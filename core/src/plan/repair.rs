@@ -108,3 +108,15 @@ pub fn rewind(
         ..counter
     })
 }
+
+/// Refuses to forget a scope whose numbers would then be issued again. `held` is the key of one that
+/// the sources still hold.
+pub fn check_forget_scope(series: &Definition, scope: &str, held: Option<&str>) -> Result<()> {
+    held.map_or(Ok(()), |key| {
+        let name = &series.name;
+        Err(Error::invalid(
+            format!("cannot forget scope \"{scope}\" of series \"{name}\": rows still hold numbers of \"{key}\""),
+            "Delete those rows first.",
+        ))
+    })
+}

@@ -99,6 +99,11 @@ impl Source {
         (&self.series, &self.table, &self.column)
     }
 
+    /// Whether it fills this table's column.
+    pub fn is_attached_to(&self, (table, column): (&str, &str)) -> bool {
+        self.attached && self.table == table && self.column == column
+    }
+
     /// The condition that a row must meet to count. An attached row keeps its number ever after.
     pub fn counted_rows(&self) -> Option<&str> {
         self.condition.as_deref().filter(|_| !self.attached)
@@ -115,7 +120,10 @@ impl Source {
     }
 
     pub(super) fn about(&self, text: &str) -> String {
-        format!("series \"{}\" on {self}: {text}", self.series)
+        match self.series.as_str() {
+            "" => format!("{self}: {text}"),
+            series => format!("series \"{series}\" on {self}: {text}"),
+        }
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Column {
     pub sql_type: String,
     /// The most characters or digits that it holds.
     pub room: Option<usize>,
+    /// The highest value of an integer type.
+    pub max: Option<i64>,
     pub not_null: bool,
     pub default: ColumnDefault,
     /// Whether its own comparison takes two spellings as one, as a case-blind collation does.

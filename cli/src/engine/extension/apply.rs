@@ -1,9 +1,11 @@
 //! `apply`, in one transaction.
 
+use std::collections::BTreeSet;
+
 use serialno_core::{Definition, Edition, Mode, OwnNumbers, Source, plan};
 
 use super::call::call;
-use super::catalog;
+use super::{catalog, triggers};
 use crate::args::ApplyOptions;
 use crate::catalog::{Catalog, Change};
 use crate::connection::Connection;
@@ -26,6 +28,9 @@ pub fn apply(
     };
     done.changes = changes.iter().map(Change::to_string).collect();
     done.notes = db.take_notices();
+    if !args.dry_run {
+        done.changes.extend(postgres::deploy(db, triggers::mend)?);
+    }
     if !args.prune {
         done.note_leftovers(current.leftovers(&wanted));
     }
@@ -64,6 +69,7 @@ fn make_all(db: &mut Connection, wanted: &Catalog, prune: bool) -> Result<Vec<Ch
     // Those of an attempt that gave way.
     db.take_notices();
     let mut changes = catalog(db)?.changes_to(wanted, prune);
+    db.run(lock_tables(&changes))?;
     let mut made = Vec::new();
     // Turning Redis on changes the built-in series, so the rest is compared afterwards.
     if let Some(change @ Change::UseRedis(Some(_))) = changes.first() {
@@ -77,6 +83,21 @@ fn make_all(db: &mut Connection, wanted: &Catalog, prune: bool) -> Result<Vec<Ch
         made.push(change);
     }
     Ok(made)
+}
+
+/// Writers lock a table before its series, so a deploy that changes both does too.
+fn lock_tables(changes: &[Change]) -> String {
+    let attached = changes.iter().filter_map(|change| match change {
+        Change::AddSource { old, new } => [Some(new), old.as_ref()]
+            .into_iter()
+            .flatten()
+            .find(|it| it.attached),
+        Change::DropSource(old) => Some(old).filter(|it| it.attached),
+        _ => None,
+    });
+    let lock = |table| format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE;\n");
+    let tables: BTreeSet<&str> = attached.map(|it| it.table.as_str()).collect();
+    tables.into_iter().map(lock).collect()
 }
 
 fn make(db: &mut Connection, change: &Change) -> Result<()> {

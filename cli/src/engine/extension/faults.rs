@@ -2,7 +2,7 @@
 
 use serialno_core::Mode;
 
-use super::install;
+use super::{install, triggers};
 use crate::catalog::Catalog;
 use crate::connection::Connection;
 use crate::engine::{Fault, postgres};
@@ -11,6 +11,7 @@ use crate::error::Result;
 pub fn find(db: &mut Connection) -> Result<Vec<Fault>> {
     let (catalog, pending) = (postgres::catalog(db)?, install::status(db)?.pending);
     let mut faults: Vec<Fault> = pending.iter().map(|it| Fault::pending(it)).collect();
+    faults.extend(triggers::faults(db)?);
     faults.extend(redis(db, &catalog)?);
     Ok(faults)
 }

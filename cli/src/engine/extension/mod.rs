@@ -4,14 +4,19 @@ mod apply;
 mod call;
 mod faults;
 mod install;
+mod triggers;
 
 use serialno_core::plan::KeyRange;
 use serialno_core::sql::Language;
 use serialno_core::{Count, Counter, Edition, Key};
 
 use self::call::call;
+use super::calls::Document;
 use super::stored::{self, Keys};
-use super::{CounterRow, Each, Engine, Fault, Finding, PAGE, Progress, Status, postgres};
+use super::tables::{Described, Tables};
+use super::{
+    Backfill, Batches, CounterRow, Each, Engine, Fault, Finding, PAGE, Progress, Status, postgres,
+};
 use crate::args::{ApplyOptions, Routines};
 use crate::catalog::{Catalog, Redis};
 use crate::connection::Connection;
@@ -61,13 +66,18 @@ impl Engine for Extension {
         Edition::Extension
     }
 
+    fn connection(&mut self) -> Result<&mut Connection> {
+        self.installed()
+    }
+
     fn status(&mut self, _: Routines) -> Result<Status> {
         install::status(&mut self.db)
     }
 
     fn migrate(&mut self, _: Routines, done: &mut Progress) -> Result<()> {
-        let status = postgres::deploy(&mut self.db, install::migrate)?;
-        done.changes = status.pending;
+        done.changes = postgres::deploy(&mut self.db, install::migrate)?.pending;
+        done.changes
+            .extend(postgres::deploy(&mut self.db, triggers::mend)?);
         done.notes = self.db.take_notices();
         Ok(())
     }
@@ -79,6 +89,11 @@ impl Engine for Extension {
     fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>> {
         let (schema, key) = (self.schema()?, Language::Postgres.text(key.as_str()));
         let query = format!("SELECT {schema}.next_sequences({key}, {})", count.get());
+        self.db.column(query)
+    }
+
+    fn next_numbers(&mut self, document: Document, count: Count) -> Result<Vec<String>> {
+        let query = postgres::next_numbers(self.schema()?, document, count.get());
         self.db.column(query)
     }
 
@@ -111,6 +126,35 @@ impl Engine for Extension {
 
     fn skip(&mut self, n: u64, series: Option<&str>) -> Result<()> {
         self.installed()?.run(call!(skip(n, series))).map(drop)
+    }
+
+    fn sync(&mut self, series: &str, scope: Option<&str>) -> Result<u64> {
+        self.installed()?.value(call!(sync(series, scope)))
+    }
+
+    fn backfill(&mut self, asked: Backfill, batches: &mut Batches) -> Result<()> {
+        let db = self.installed()?;
+        let found =
+            Tables::default().resolve(&asked.source(), |name| postgres::describe(db, name))??;
+        let ((tbl, col), order_by) = (found.place(), asked.order_by);
+        batches.run(|max_rows| db.value(call!(backfill(tbl, col, order_by, max_rows))))
+    }
+
+    fn rewind(&mut self, key: Key) -> Result<Option<i64>> {
+        self.installed()?.value(call!(rewind(key => key.as_str())))
+    }
+
+    fn void(&mut self, key: Key, first: i64, last: i64, reason: &str) -> Result<()> {
+        let call = call!(void(key => key.as_str(), first, last, reason));
+        self.installed()?.run(call).map(drop)
+    }
+
+    fn forget_scope(&mut self, series: &str, scope: &str) -> Result<u64> {
+        self.installed()?.value(call!(forget_scope(series, scope)))
+    }
+
+    fn describe(&mut self, table: &str) -> Result<Option<Described>> {
+        postgres::describe(&mut self.db, table)
     }
 
     fn audit(&mut self, _: &Catalog, series: &str, each: Each<Finding>) -> Result<()> {

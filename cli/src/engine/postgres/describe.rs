@@ -83,6 +83,11 @@ fn column(row: &dyn Row) -> Result<Column> {
         kind,
         sql_type: row.named("type")?,
         room,
+        max: match base.as_str() {
+            "int2" => Some(i16::MAX.into()),
+            "int4" => Some(i32::MAX.into()),
+            _ => Some(i64::MAX),
+        },
         not_null: row.named("attnotnull")?,
         default,
         folds: row.named("folds")?,

@@ -3,9 +3,11 @@
 mod describe;
 
 use serialno_core::Definition;
+use serialno_core::sql::Language;
 
 pub use describe::describe;
 
+use super::calls::Document;
 use super::stored::{self, Series};
 use crate::catalog::Catalog;
 use crate::connection::Connection;
@@ -66,4 +68,10 @@ pub fn catalog(db: &mut Connection) -> Result<Catalog> {
         sources: stored::sources(db, "TABLE serialno.sources")?,
         redis: None,
     })
+}
+
+/// The query that takes `count` formatted numbers, from the functions in `schema`.
+pub fn next_numbers(schema: &str, document: Document, count: u64) -> String {
+    let arguments = document.arguments(Language::Postgres);
+    format!("SELECT {schema}.next_number({arguments}) FROM generate_series(1, {count})")
 }

@@ -95,7 +95,8 @@ impl Session<'_> {
     /// Reads the sources of the series in the file.
     fn read_all(&mut self, deployment: &Deployment) -> Result<Readings> {
         let read = |name: &String| {
-            let highest = self.highest(&deployment.series[name], deployment.sources_of(name))?;
+            let highest =
+                self.highest(&deployment.series[name], deployment.sources_of(name), None)?;
             Ok((name.clone(), highest))
         };
         deployment.wanted.series.keys().map(read).collect()

@@ -9,7 +9,7 @@ use super::sources::{Resolution, locator};
 use crate::catalog::Catalog;
 use crate::engine::stored::Keys;
 use crate::engine::tables::Resolved;
-use crate::engine::{Each, Finding};
+use crate::engine::{Each, Finding, records};
 use crate::error::Result;
 
 impl Session<'_> {
@@ -43,10 +43,20 @@ impl Session<'_> {
     ) -> Result<()> {
         let keys = KeyRange::of_series(&series.name);
         let edition = self.dialect.edition();
-        let mut audit = Audit::new(series, locator(series), edition, Audit::DEFAULT_BUDGET);
+        let settings = records::settings(self.db, series)?;
+        let mut audit = Audit::new(
+            series,
+            locator(series, &settings),
+            edition,
+            Audit::DEFAULT_BUDGET,
+        );
         loop {
             self.each_counter(Keys::Within(&keys), Lock::No, |key, counter| {
                 audit.counter(key.as_str(), counter);
+                Ok(())
+            })?;
+            records::each_void(self.db, Keys::Within(&keys), |it| {
+                audit.void(&it.key, it.void);
                 Ok(())
             })?;
             for (it, due) in sources {
@@ -67,8 +77,7 @@ impl Session<'_> {
 
 /// SQL for the rows that `source` gives a number to, if it is attached.
 pub fn due_rows(catalog: &Catalog, source: &Source) -> Option<String> {
-    let shares =
-        |it: &&Source| it.attached && (&it.table, &it.column) == (&source.table, &source.column);
+    let shares = |it: &&Source| it.is_attached_to((&source.table, &source.column));
     let mut sharers: Vec<&Source> = catalog.sources.iter().filter(shares).collect();
     plan::fill_order(&mut sharers, |it| it);
     let position = sharers.iter().position(|it| it.series == source.series)?;

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serialno_core::plan::{self, Highest, KeyRange, Listing, Occasion, rule_of};
+use serialno_core::plan::{self, Highest, KeyRange, Listing, Occasion, Void, rule_of};
 use serialno_core::{Counter, Definition, Key, Mode};
 
 use super::Session;
 use super::dialect::Lock;
+use crate::engine::records::{self, ROWS_PER_WRITE, Voided};
 use crate::engine::stored::{self, Keys};
 use crate::engine::{CounterRow, Each};
 use crate::error::{Error, Result};
-
-/// How many rows one statement writes, well within any server's packet size.
-pub const ROWS_PER_WRITE: usize = 1000;
 
 pub type Counters = BTreeMap<String, Counter>;
 
@@ -145,13 +143,20 @@ impl Session<'_> {
         let range = only.map(KeyRange::of_series);
         let keys = range.as_ref().map_or(Keys::All, Keys::Within);
         self.run_all(self.dialect.empty_lanes(keys))?;
-        let mut moved = Vec::new();
+        let (mut moved, mut voids) = (Vec::new(), Vec::new());
         self.each_counter(keys, Lock::Update, |key, counter| {
-            let run = rule_of(all.get(key.series())).skip(key, counter, n)?;
+            let rule = rule_of(all.get(key.series()));
+            let run = rule.skip(key, counter, n)?;
+            voids.extend(Void::skipped(rule, &run).map(|void| Voided {
+                key: key.to_string(),
+                void,
+                signed: None,
+            }));
             moved.extend((!run.is_empty()).then(|| (key.to_string(), run.counter())));
             Ok(())
         })?;
-        self.write_counters(&moved, true)
+        self.write_counters(&moved, true)?;
+        records::add_voids(self.db, &voids)
     }
 
     /// The counters of `series` that are behind `highest`, as they should be. It locks nothing.
@@ -185,7 +190,26 @@ impl Session<'_> {
         if !moves.is_empty() {
             self.raise(&moves)?;
         }
+        self.raise_latest_days(series, highest)?;
         Ok(moves.len() as u64)
+    }
+
+    /// Writes only the days that are behind, so that a deploy with nothing to do locks nothing.
+    fn raise_latest_days(&mut self, series: &Definition, highest: &Highest) -> Result<()> {
+        let mut days: BTreeMap<String, String> = highest
+            .latest_days()
+            .map(|(key, day)| (key.to_owned(), day.to_string()))
+            .collect();
+        if !days.is_empty() {
+            let keys = KeyRange::of_series(&series.name);
+            records::each_latest_day(self.db, Keys::Within(&keys), |(key, stored)| {
+                if days.get(&key).is_some_and(|day| *day <= stored) {
+                    days.remove(&key);
+                }
+                Ok(())
+            })?;
+        }
+        records::raise_latest_days(self.db, &Vec::from_iter(days))
     }
 }
 

@@ -12,10 +12,10 @@ use super::dialect::{Blueprint, Lock, Plan};
 use super::sources::Resolution;
 use crate::args::{ApplyOptions, Routines};
 use crate::catalog::{Catalog, Change};
-use crate::engine::Progress;
 use crate::engine::stored::{Keys, Series};
 use crate::engine::tables::{Described, Filled, Resolved, Tables};
-use crate::error::{Error, MIGRATE, Result};
+use crate::engine::{Progress, records};
+use crate::error::{Error, Result};
 use crate::file::Wanted;
 
 const KEEP: &str = "Keep it in the file, or delete its counters if its numbers may repeat.";
@@ -55,14 +55,7 @@ impl<'a> Deployment<'a> {
     ) -> Result<Self> {
         let mut tables = Tables::default();
         let wanted = adapt(session, &mut tables, wanted)?;
-        let migrations = session.migrations()?;
-        if !migrations.steps.is_empty() {
-            return Err(Error::new(
-                "serialno is not up to date in this database",
-                MIGRATE,
-            ));
-        }
-        let current = session.dialect.catalog(session.db)?;
+        let current = session.up_to_date_catalog()?;
         let mut changes = current.changes_to(&wanted, args.prune);
         let after = current.after(&changes);
         let mut sources = Resolution::among(&mut tables, session, &after.sources)?;
@@ -167,7 +160,7 @@ impl<'a> Deployment<'a> {
                 Change::Define { old, new } => {
                     let old = old.as_deref();
                     let highest = match old.filter(|old| plan::rereads_sources(old, new)) {
-                        Some(old) => session.highest(old, self.sources_of(&new.name))?,
+                        Some(old) => session.highest(old, self.sources_of(&new.name), None)?,
                         None => Highest::default(),
                     };
                     let planned = session.redefinition(old, new, &highest, Lock::No)?;
@@ -217,6 +210,11 @@ impl Session<'_> {
         let mut counters = self.counters(Keys::Within(&KeyRange::of_series(&new.name)), lock)?;
         if let Some(old) = old {
             counters.extend(moves(old, earlier, &counters, Occasion::Routine));
+        }
+        if let Some(old) = old {
+            for (scope, settings) in records::settings(self.db, old)? {
+                new.check_in_use(&scope, &settings)?;
+            }
         }
         let change = plan::change_between(old, new);
         Ok(plan::define(&new.name, old, &change, counters.into_iter())?)

@@ -3,8 +3,9 @@
 //! A dialect speaks, and decides nothing. What it writes it returns as text, so that the same
 //! statements can be run or printed.
 
+use crate::engine::calls::Document;
 use serialno_core::plan::Column;
-use serialno_core::{Counter, Definition, Edition, Source};
+use serialno_core::{Counter, Definition, Edition, Source, sql};
 
 use crate::args::Routines;
 use crate::catalog::Catalog;
@@ -156,8 +157,23 @@ pub trait Dialect: Send {
     /// The value of a number or scope column as text, in the row that `row` names, such as `NEW.`.
     fn as_text(&self, column: &Column, row: &str) -> String;
 
+    /// The scope of a source's row as text, in the one spelling that its counters have.
+    fn scope_text(&self, source: &Resolved) -> Option<String> {
+        source.scope.as_ref().map(|column| self.as_text(column, ""))
+    }
+
     /// The day of a date column in the series' time zone, as text such as `2027-01-31`.
-    fn as_day(&self, column: &Column, series: &Definition) -> String;
+    fn as_day(&self, column: &Column, series: &sql::Series) -> String;
+
+    /// Numbers the first `rows` of those that are `waiting`, in `order`, and returns how many.
+    fn backfill(
+        &self,
+        db: &mut Connection,
+        column: &Filled,
+        waiting: &str,
+        order: &str,
+        rows: u64,
+    ) -> Result<u64>;
 
     // Counters.
 
@@ -174,4 +190,12 @@ pub trait Dialect: Send {
 
     /// A statement that takes `count` numbers of `key`, and commits them.
     fn next_sequences(&self, db: &mut Connection, key: &str, count: u64) -> Result<String>;
+
+    /// Takes `count` formatted numbers, in the transaction that is open.
+    fn next_numbers(
+        &self,
+        db: &mut Connection,
+        document: Document,
+        count: u64,
+    ) -> Result<Vec<String>>;
 }

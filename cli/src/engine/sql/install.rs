@@ -8,7 +8,7 @@ use super::sources::Resolution;
 use crate::args::Routines;
 use crate::catalog::Catalog;
 use crate::engine::{Fault, Progress, Status};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, MIGRATE, Result};
 
 impl Session<'_> {
     /// The catalog, given the plan of the `tables`. Before their migrations there is only the
@@ -23,6 +23,23 @@ impl Session<'_> {
             catalog.series.insert(series.name.clone(), series);
         }
         Ok(catalog)
+    }
+
+    /// The catalog, unless a migration is pending.
+    pub(super) fn up_to_date_catalog(&mut self) -> Result<Catalog> {
+        match self.migrations()?.steps.is_empty() {
+            true => self.dialect.catalog(self.db),
+            false => Err(Error::new(
+                "serialno is not up to date in this database",
+                MIGRATE,
+            )),
+        }
+    }
+
+    /// The attached columns whose triggers are not what they should be.
+    pub(super) fn stale_columns(&mut self) -> Result<Vec<String>> {
+        let steps = self.plan(Routines::default())?.steps;
+        Ok(steps.into_iter().filter_map(|step| step.column).collect())
     }
 
     /// Gives `conclude` what the database should have by its own catalog, and what it lacks of that.

@@ -8,14 +8,17 @@ mod dialect;
 mod install;
 mod migrations;
 pub mod mysql;
+mod repair;
 mod sources;
 mod templates;
 
 use serialno_core::{Count, Counter, Edition, Key};
 
 use self::dialect::{Dialect, Lock};
+use super::calls::Document;
 use super::stored::{self, Keys};
-use super::{CounterRow, Each, Engine, Fault, Finding, PAGE, Progress, Status};
+use super::tables::Described;
+use super::{Backfill, Batches, CounterRow, Each, Engine, Fault, Finding, PAGE, Progress, Status};
 use crate::args::{ApplyOptions, Routines};
 use crate::catalog::Catalog;
 use crate::connection::Connection;
@@ -81,6 +84,10 @@ impl Engine for Sql {
         self.dialect.edition()
     }
 
+    fn connection(&mut self) -> Result<&mut Connection> {
+        Ok(&mut self.db)
+    }
+
     fn status(&mut self, routines: Routines) -> Result<Status> {
         self.session().status(routines)
     }
@@ -98,6 +105,11 @@ impl Engine for Sql {
         self.db.column(call)
     }
 
+    fn next_numbers(&mut self, document: Document, count: Count) -> Result<Vec<String>> {
+        self.session()
+            .transaction(|it| it.dialect.next_numbers(it.db, document, count.get()))
+    }
+
     fn counters(&mut self, series: Option<&str>, each: Each<CounterRow>) -> Result<()> {
         self.session().list(series, each)
     }
@@ -108,6 +120,30 @@ impl Engine for Sql {
 
     fn skip(&mut self, n: u64, series: Option<&str>) -> Result<()> {
         self.session().transaction(|it| it.skip(n, series))
+    }
+
+    fn sync(&mut self, series: &str, scope: Option<&str>) -> Result<u64> {
+        self.session().sync(series, scope)
+    }
+
+    fn backfill(&mut self, asked: Backfill, batches: &mut Batches) -> Result<()> {
+        self.session().backfill(asked, batches)
+    }
+
+    fn rewind(&mut self, key: Key) -> Result<Option<i64>> {
+        self.session().rewind(key)
+    }
+
+    fn void(&mut self, key: Key, first: i64, last: i64, reason: &str) -> Result<()> {
+        self.session().void(key, first, last, reason)
+    }
+
+    fn forget_scope(&mut self, series: &str, scope: &str) -> Result<u64> {
+        self.session().forget_scope(series, scope)
+    }
+
+    fn describe(&mut self, table: &str) -> Result<Option<Described>> {
+        self.dialect.describe(&mut self.db, table)
     }
 
     fn audit(&mut self, catalog: &Catalog, series: &str, each: Each<Finding>) -> Result<()> {

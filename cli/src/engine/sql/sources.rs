@@ -1,12 +1,16 @@
 //! Finding the sources in the application's tables, and reading the numbers in their rows.
 
-use serialno_core::plan::{ColumnKind, Highest};
-use serialno_core::{At, Definition, Locator, Source, SourceRow, Value};
+use std::collections::BTreeMap;
+
+use serialno_core::plan::{Column, ColumnKind, Highest};
+use serialno_core::sql::{self, Language, Own};
+use serialno_core::{At, Definition, Key, Locator, Settings, Source, SourceRow, Value};
 use time::OffsetDateTime;
 
 use super::Session;
-use super::dialect::Blueprint;
+use super::dialect::{Blueprint, Dialect};
 use crate::args::Routines;
+use crate::engine::records;
 use crate::engine::stored::Series;
 use crate::engine::tables::{Filled, Resolved, Tables};
 use crate::error::{Error, Result};
@@ -66,9 +70,23 @@ impl Resolution {
     }
 }
 
-/// A locator for rows of any period.
-pub fn locator(series: &Definition) -> Locator<'_> {
-    Locator::new(series, OffsetDateTime::now_utc().year() as u16)
+/// A locator for rows of any period, given what the series' scopes have chosen.
+pub fn locator<'a>(
+    series: &'a Definition,
+    settings: &'a BTreeMap<String, Settings>,
+) -> Locator<'a> {
+    let locator = Locator::new(series, OffsetDateTime::now_utc().year() as u16);
+    locator.with_settings(|scope| settings.get(scope).cloned())
+}
+
+/// SQL for the rows that hold no number in `column`.
+pub fn is_blank(column: &Column, language: Language, zero_is_blank: bool) -> String {
+    let name = language.name(&column.name);
+    match column.kind {
+        ColumnKind::Integer if zero_is_blank => format!("({name} IS NULL OR {name} = 0)"),
+        ColumnKind::Integer => format!("{name} IS NULL"),
+        _ => format!("({name} IS NULL OR RTRIM({name}) = '')"),
+    }
 }
 
 impl Session<'_> {
@@ -80,31 +98,30 @@ impl Session<'_> {
         tables.resolve(source, |name| self.dialect.describe(self.db, name))
     }
 
-    /// The highest number that `sources` hold for each counter of `series`.
+    /// The highest number that `sources` hold for each counter of `series`, or of one of its scopes.
     pub(super) fn highest<'a>(
         &mut self,
         series: &Definition,
         sources: impl IntoIterator<Item = &'a Resolved>,
+        only: Option<&str>,
     ) -> Result<Highest> {
-        let (mut highest, mut locator) = (Highest::default(), locator(series));
+        let settings = records::settings(self.db, series)?;
+        let (mut highest, mut locator) = (Highest::default(), locator(series, &settings));
+        let is_wanted = |key: &str| {
+            only.is_none_or(|scope| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope)))
+        };
         for source in sources {
-            self.scan(
-                series,
-                source,
-                None,
-                |SourceRow {
-                     value, scope, date, ..
-                 }| {
-                    if let Some((key, number)) =
-                        value.and_then(|it| locator.locate(it, scope, date))
-                    {
-                        highest.note(key, number);
-                        if let Some(date) = date.filter(|_| source.source.chronological) {
-                            highest.note_day(key, date);
-                        }
+            self.scan(series, source, None, |row| {
+                let found = row
+                    .value
+                    .and_then(|it| locator.locate(it, row.scope, row.date));
+                if let Some((key, number)) = found.filter(|it| is_wanted(it.0)) {
+                    highest.note(key, number);
+                    if let Some(date) = row.date.filter(|_| source.source.chronological) {
+                        highest.note_day(key, date);
                     }
-                },
-            )?;
+                }
+            })?;
         }
         Ok(highest)
     }
@@ -118,13 +135,16 @@ impl Session<'_> {
         mut each: impl FnMut(SourceRow),
     ) -> Result<()> {
         let (dialect, Resolved { source, column, .. }) = (self.dialect, resolved);
-        let scope = resolved.scope.as_ref().map(|it| dialect.as_text(it, ""));
-        let date = resolved.date.as_ref().map(|it| dialect.as_day(it, series));
+        let scope = scope_of(dialect, resolved, self.db.language());
+        let compiled = for_scope(series, &scope, self.db.language());
+        let date = resolved
+            .date
+            .as_ref()
+            .map(|it| dialect.as_day(it, &compiled));
         let due = due.unwrap_or("FALSE");
         let query = format!(
-            "SELECT {}, {}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n)",
+            "SELECT {}, {scope}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n)",
             dialect.as_text(column, ""),
-            scope.as_deref().unwrap_or("NULL"),
             date.as_deref().unwrap_or("NULL"),
             resolved.table.sql,
             self.db.language().name(&column.name),
@@ -139,7 +159,7 @@ impl Session<'_> {
                 Some(Ok(At::Local(date))) => Some(date),
                 _ => None,
             };
-            let scope = row.text(1).or(source.scope.as_deref()).unwrap_or("");
+            let scope = row.text(1).unwrap_or("");
             each(SourceRow {
                 value,
                 scope,
@@ -150,6 +170,34 @@ impl Session<'_> {
         });
         scanned.map_err(|error| error.during(format_args!("cannot read {source}")))
     }
+}
+
+/// SQL for the scope of a source's row, which may be null.
+pub fn scope_of(dialect: &dyn Dialect, source: &Resolved, language: Language) -> String {
+    let fixed = || language.text(source.source.scope.as_deref().unwrap_or(""));
+    dialect.scope_text(source).unwrap_or_else(fixed)
+}
+
+/// `series` under the stored settings of the scope that `scope` gives for each row.
+pub fn for_scope<'a>(series: &'a Definition, scope: &str, language: Language) -> sql::Series<'a> {
+    let (table, name) = (
+        records::names(language).settings,
+        language.text(&series.name),
+    );
+    // The settings' columns get other names, or they would hide the table's from `scope`.
+    let [prefix, past_prefixes, time_zone, year_starts] =
+        ["prefix", "past_prefixes", "time_zone", "year_starts"].map(|setting| {
+            format!(
+                "(SELECT serialno_value FROM (SELECT scope AS serialno_scope, {setting} AS serialno_value
+                  FROM {table} WHERE series = {name}) serialno_own WHERE serialno_scope = RTRIM({scope}))"
+            )
+        });
+    series.sql(language).with(Own {
+        prefix: &prefix,
+        past_prefixes: &past_prefixes,
+        time_zone: &time_zone,
+        year_starts: &year_starts,
+    })
 }
 
 /// A decimal column prints a whole number with zeros after its point.

@@ -31,7 +31,7 @@ pub fn table(db: &mut Connection, name: &str) -> Result<Option<Described>> {
     };
     let query = format!(
         "SELECT column_name, data_type, character_maximum_length, numeric_precision, is_nullable = 'NO',
-           extra, column_default, collation_name
+           extra, column_default, collation_name, column_type LIKE '%unsigned%'
          FROM information_schema.columns WHERE {this} ORDER BY ordinal_position"
     );
     let quotes_defaults = version.contains("MariaDB");
@@ -82,7 +82,16 @@ fn column(row: &dyn Row, quotes_defaults: bool) -> Result<Column> {
         });
         ColumnDefault::from_sql(sql.as_deref(), kind)
     };
+    let bits = [
+        ("tinyint", 8),
+        ("smallint", 16),
+        ("mediumint", 24),
+        ("int", 32),
+    ];
+    let bits = bits.into_iter().find(|it| it.0 == sql_type);
+    let sign = i32::from(!row.get::<bool>(8)?);
     Ok(Column {
+        max: Some(bits.map_or(i64::MAX, |(_, bits)| (1 << (bits - sign)) - 1)),
         name: row.get(0)?,
         kind,
         room,

@@ -9,9 +9,10 @@ mod session;
 mod tables;
 mod triggers;
 
+use crate::engine::calls::Document;
 use serialno_core::plan::{Column, ColumnKind};
 use serialno_core::sql::Language;
-use serialno_core::{Counter, Definition, Edition, Source};
+use serialno_core::{Counter, Definition, Edition, Source, sql};
 
 pub use session::greet;
 
@@ -20,7 +21,7 @@ use crate::catalog::Catalog;
 use crate::connection::Connection;
 use crate::engine::Fault;
 use crate::engine::stored::{Keys, Series};
-use crate::engine::tables::{Described, Resolved};
+use crate::engine::tables::{Described, Filled, Resolved};
 use crate::error::Result;
 
 const SQL: Language = Language::MySql;
@@ -186,13 +187,31 @@ impl Dialect for MySql {
         describe::as_text(column, row)
     }
 
-    fn as_day(&self, column: &Column, series: &Definition) -> String {
+    fn as_day(&self, column: &Column, series: &sql::Series) -> String {
         let mut day = SQL.name(&column.name);
         // The command's connection shows an instant in UTC.
         if column.kind == ColumnKind::Instant {
-            day = series.sql(SQL).day_of(&day);
+            day = series.day_of(&day);
         }
         format!("DATE_FORMAT({day}, '%Y-%m-%d')")
+    }
+
+    fn backfill(
+        &self,
+        db: &mut Connection,
+        column: &Filled,
+        waiting: &str,
+        order: &str,
+        rows: u64,
+    ) -> Result<u64> {
+        let (table, name) = (
+            &column.first().table.sql,
+            SQL.name(&column.first().column.name),
+        );
+        db.run("SET @serialno_backfilling = 1")?;
+        db.run(format!(
+            "UPDATE {table} SET {name} = {name} WHERE {waiting} ORDER BY {order} LIMIT {rows}"
+        ))
     }
 
     fn select_counters(&self, keys: Keys, limit: Option<u32>, lock: Lock) -> String {
@@ -209,5 +228,15 @@ impl Dialect for MySql {
 
     fn next_sequences(&self, _: &mut Connection, key: &str, count: u64) -> Result<String> {
         Ok(format!("CALL next_sequences({}, {count})", SQL.text(key)))
+    }
+
+    fn next_numbers(
+        &self,
+        db: &mut Connection,
+        document: Document,
+        count: u64,
+    ) -> Result<Vec<String>> {
+        let call = format!("CALL serialno_next_number({})", document.arguments(SQL));
+        (0..count).map(|_| db.value(&call)).collect()
     }
 }
