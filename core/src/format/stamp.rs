@@ -66,8 +66,9 @@ impl Stamp {
             .find(fits)
     }
 
-    /// A day of the period that it shows, in a series with this reset.
+    /// A day of the period that it shows, in a series with this reset. None if it shows none.
     pub fn date_for(&self, reset: Reset, year_starts: u8, near: u16) -> Option<Date> {
+        self.tells(reset, year_starts).then_some(())?;
         let date = self.date(year_starts, near)?;
         if reset != Reset::Weekly || self.fields().tell_the_day() {
             return Some(date);

@@ -198,7 +198,10 @@ impl Expr {
     }
 
     pub fn not(&self) -> Self {
-        both("(NOT $0)", [self])
+        match [false, true].into_iter().find(|&it| *self == it.into()) {
+            Some(value) => (!value).into(),
+            None => both("(NOT $0)", [self]),
+        }
     }
 
     pub fn is_given(&self) -> Self {

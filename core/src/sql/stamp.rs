@@ -33,7 +33,13 @@ impl Stamp<'_> {
                 .map(|it| piece.between(text(it.start()), text(it.end())))
         });
         let tests = [self.months_agree(), self.days_agree(), self.week_exists()];
-        (tests.into_iter()).fold(Expr::all(in_range), |before, test| before.and_then(test))
+        (tests.into_iter()).fold(Expr::all(in_range.chain([self.tells_period()])), |before, test| before.and_then(test))
+    }
+
+    /// An earlier format may not suit the month that a scope has chosen since.
+    fn tells_period(&self) -> Expr {
+        let unsuited = (1..=12).filter(|&month| !self.fields().tell(self.reset, month));
+        Expr::all(unsuited.map(|month| self.year_starts.is(i64::from(month)).not()))
     }
 
     pub fn period(&self) -> Option<Expr> {
