@@ -30,7 +30,9 @@ CREATE TABLE serialno.series (
     time_zone    text NOT NULL,
     year_starts  integer NOT NULL,
     prefetch     integer NOT NULL,
-    past_formats text[] NOT NULL
+    past_formats text[] NOT NULL,
+    configurable boolean NOT NULL DEFAULT false,
+    prefix       text NOT NULL DEFAULT ''
 ) USING heap;
 COMMENT ON TABLE serialno.series IS
     'One row for each defined series, which governs the key equal to its name and every key that starts with "name:". Change it with serialno.define.';

@@ -11,6 +11,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     UNION ALL
     SELECT CASE
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
+               WHEN p.proname IN ('configure', 'preview') THEN 'usage'
                -- Creating a partition of an attached table copies its triggers, which takes this right.
                WHEN p.proname IN ('fill_number', 'note_unnumbered', 'number_at_commit') THEN 'usage'
                WHEN p.proname = 'triggers_on'
@@ -20,10 +21,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            'EXECUTE', 'FUNCTION ' || p.oid::regprocedure, member.*
     FROM member JOIN pg_proc p ON member.classid = 'pg_proc'::regclass AND p.oid = member.objid
     UNION ALL
-    SELECT CASE c.relname WHEN 'counters' THEN 'usage' WHEN 'redis' THEN 'superuser' ELSE 'admin' END,
+    SELECT CASE WHEN c.relname IN ('counters', 'settings') THEN 'usage' WHEN c.relname = 'redis' THEN 'superuser' ELSE 'admin' END,
            CASE
                WHEN c.relkind = 'v' THEN 'SELECT'
                WHEN c.relname = 'sequence' THEN 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE'
+               WHEN c.relname = 'scope_setting' THEN 'SELECT, INSERT, UPDATE'
                ELSE 'SELECT, INSERT'
            END,
            'TABLE ' || c.oid::regclass, member.*

@@ -6,11 +6,16 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 CREATE SCHEMA serialno_replaced;
 ALTER FUNCTION serialno.rights SET SCHEMA serialno_replaced;
 
+ALTER TABLE serialno.series
+    ADD configurable boolean NOT NULL DEFAULT false,
+    ADD prefix text NOT NULL DEFAULT '';
+
 \ir ../install/20-counters.sql
 \ir ../install/30-series.sql
 \ir ../install/52-sources.sql
 \ir ../install/54-attach.sql
 \ir ../install/56-schema-changes.sql
+\ir ../install/60-setting-table.sql
 
 CREATE TABLE serialno_replaced.object AS SELECT classoid, objoid FROM pg_init_privs;
 \ir ../install/90-rights.sql
