@@ -23,7 +23,7 @@ impl<'a> Key<'a> {
     }
 
     #[cold]
-    fn too_long(text: &str) -> Error {
+    pub fn too_long(text: &str) -> Error {
         let max = Self::MAX_CHARS;
         Error::new(
             ErrorKind::KeyTooLong,

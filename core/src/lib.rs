@@ -31,7 +31,7 @@ pub use locator::{Locator, Value};
 pub use mode::Mode;
 pub use period::{Period, Reset};
 pub use plan::{OwnNumbers, Source};
-pub use rule::{Count, Counter, Rule, Run, exhausted};
+pub use rule::{Count, Counter, Rule, Run, exhausted, stands_still};
 pub use settings::Settings;
 pub use source::Search;
 pub use stock::{

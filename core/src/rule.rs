@@ -107,10 +107,7 @@ impl Rule {
     pub fn following(self, key: Key, counter: Option<Counter>) -> Result<Self> {
         match counter.map_or(self.step, |counter| counter.step) {
             step @ 1.. => Ok(Self { step, ..self }),
-            step => Err(Error::invalid(
-                format!("counter \"{key}\" has step {step}, which would repeat its numbers"),
-                "Set its step to 1 or more.",
-            )),
+            step => Err(stands_still(key, step)),
         }
     }
 
@@ -193,6 +190,15 @@ impl Rule {
             ..0 => i64::MIN.abs_diff(number) / self.step.unsigned_abs(),
         }
     }
+}
+
+/// The error for a series' counter whose step is below 1.
+#[cold]
+pub fn stands_still(key: Key, step: impl std::fmt::Display) -> Error {
+    Error::invalid(
+        format!("counter \"{key}\" has step {step}, which would repeat its numbers"),
+        "Set its step to 1 or more.",
+    )
 }
 
 /// The error for a counter that was asked for `n` numbers and has only `left`.

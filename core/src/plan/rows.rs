@@ -62,6 +62,16 @@ pub enum RowRefusal<'a> {
     Overtaken {
         number: &'a str,
     },
+    /// The trigger that would move the counter past a proposed number is not there.
+    Unconfirmed,
+    /// The row's date is none that a series can use.
+    Undated,
+    /// A row that is due arrives in what may be a restore. `restoring` is the statement that says so.
+    Restored {
+        restoring: &'a str,
+    },
+    /// The update that numbers a row at commit did not go through.
+    NotKept,
 }
 
 impl RowRefusal<'_> {
@@ -109,6 +119,22 @@ impl RowRefusal<'_> {
                     "the number {number} was taken by something else while its row was written"
                 ),
                 "Have the table's other triggers leave this counter alone.",
+            ),
+            Self::Unconfirmed => (
+                "one of its triggers is missing or disabled, so numbers would repeat".into(),
+                "Run `serialno apply`.",
+            ),
+            Self::Undated => (
+                "the row has no day in the years 1000 to 9999 and the series' time zone".into(),
+                "Give it such a date, and see that the server knows the zone.",
+            ),
+            Self::Restored { restoring } => (
+                format!("a dump's row has no number, and {restoring} was not run"),
+                "Run that first to load rows as they are, or turn the setting off to number them.",
+            ),
+            Self::NotKept => (
+                "a row did not keep the number given to it at commit".into(),
+                "Make the table's triggers, rules and policies let an UPDATE of that column through.",
             ),
         };
         let kind = match self {
