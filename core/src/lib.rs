@@ -22,7 +22,7 @@ mod zone;
 
 pub use audit::{Audit, Finding, Problem, SourceRow};
 pub use date::{At, Date};
-pub use definition::{Change, Definition, clean_scope, same_scope};
+pub use definition::{Change, Definition, Unseen, clean_scope, same_scope};
 pub use edition::Edition;
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Base, Check, Field, Format, Parsed, Part, Printer, Stamp};

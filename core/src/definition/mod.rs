@@ -3,9 +3,11 @@
 mod change;
 mod replace;
 mod scope;
+mod unseen;
 
 pub use change::Change;
 pub(crate) use scope::ScopeRule;
+pub use unseen::Unseen;
 
 use crate::format::Shape;
 use crate::{Date, Error, Format, Key, Mode, Parsed, Period, Printer, Reset, Result, Rule};

@@ -25,15 +25,7 @@ impl Definition {
         let old_rule = old.map_or(Rule::PLAIN, Self::rule);
         let resets = self.reset != Reset::Never;
         let future = self.shape(self.printed_format(), None, self.rule().max, resets);
-        // Most formats are told apart whatever the scope and number, which spares a test per counter.
-        let widened = self.rule().max > old_rule.max;
-        let reprints = old.is_some_and(|old| widened || !old.prints_like(&self));
-        let suspects: Vec<&Format> = (self.past_formats.iter().filter(|_| reprints))
-            .filter(|past| {
-                self.shape(past, None, i64::MAX, resets)
-                    .collides_with(&future)
-            })
-            .collect();
+        let suspects = self.suspects(old);
 
         for (key, counter) in counters {
             let key = Key::new(&key)?;
@@ -73,6 +65,23 @@ impl Definition {
         Ok(self)
     }
 
+    /// The past formats whose texts this one may print again. Most are told apart whatever the scope
+    /// and number, which spares a test for each counter.
+    pub(super) fn suspects(&self, old: Option<&Self>) -> Vec<&Format> {
+        let (max, resets) = (self.rule().max, self.reset != Reset::Never);
+        let reprints = old.is_some_and(|old| max > old.rule().max || !old.prints_like(self));
+        let future = self.shape(self.printed_format(), None, max, resets);
+        let collides = |past: &&Format| {
+            self.shape(past, None, i64::MAX, resets)
+                .collides_with(&future)
+        };
+        self.past_formats
+            .iter()
+            .filter(|_| reprints)
+            .filter(collides)
+            .collect()
+    }
+
     /// Whether the two print the same texts for the same numbers, and read the same.
     pub fn prints_like(&self, other: &Self) -> bool {
         let prefixes = |it: &Self| (it.configurable, it.prefix.clone());
@@ -81,7 +90,7 @@ impl Definition {
     }
 
     /// A prefix that the series gives up is remembered as text in its formats.
-    fn formats_retired_from(&self, old: &Self) -> Result<Vec<Format>> {
+    pub(super) fn formats_retired_from(&self, old: &Self) -> Result<Vec<Format>> {
         let mut formats: Vec<Format> = Vec::new();
         for format in old.past_formats.iter().chain([old.printed_format()]) {
             let goes_on = old.configurable || format == self.printed_format();
@@ -97,7 +106,7 @@ impl Definition {
         Ok(formats)
     }
 
-    fn check_periods_kept(&self, old: &Self) -> Result<()> {
+    pub(super) fn check_periods_kept(&self, old: &Self) -> Result<()> {
         let field = if self.reset != old.reset {
             "reset"
         } else if self.year_starts != old.year_starts {

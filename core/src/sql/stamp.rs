@@ -33,7 +33,10 @@ impl Stamp<'_> {
                 .map(|it| piece.between(text(it.start()), text(it.end())))
         });
         let tests = [self.months_agree(), self.days_agree(), self.week_exists()];
-        (tests.into_iter()).fold(Expr::all(in_range.chain([self.tells_period()])), |before, test| before.and_then(test))
+        (tests.into_iter()).fold(
+            Expr::all(in_range.chain([self.tells_period()])),
+            |before, test| before.and_then(test),
+        )
     }
 
     /// An earlier format may not suit the month that a scope has chosen since.
