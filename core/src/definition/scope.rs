@@ -3,7 +3,7 @@
 use crate::{Definition, Error, Result, clean_scope};
 
 /// What a scope must be like, so that it does not print like another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ScopeRule {
     NoLeadingZero,
     AtMost(usize),
