@@ -15,7 +15,7 @@ demo: ## Set up, build, and show serialno on throwaway servers
 	scripts/cargo-pg build --locked
 	cargo run $(CARGO_TESTS) --bin demo
 
-# One run for the whole workspace would join the crates' features, and so build sqlx a second time.
+# One run for the whole workspace would join the crates' features, and so build their dependencies a second time.
 test: setup ## Set up and run the tests (ONLY=word: those with it in their name)
 	scripts/cargo-pg build --locked
 	cargo test --locked --package serialno-core -- $(ONLY)

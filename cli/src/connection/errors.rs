@@ -1,9 +1,4 @@
-//! The drivers' errors, each with what to do about it.
-
-use std::io;
-
-use sqlx::mysql::MySqlDatabaseError;
-use sqlx::postgres::PgDatabaseError;
+//! The servers' errors, each with what to do about it.
 
 use crate::error::{Error, ErrorKind, LOCKED, MIGRATE, USE_PRIMARY, WAIT};
 
@@ -13,36 +8,8 @@ const CREATE_DATABASE: &str = "Check the database's name in the URL, or create i
 const GRANT: &str = "Grant that privilege, or connect as the database's owner.";
 const RETRY: &str = "Correct the cause and run the command again.";
 
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        const TLS: &str = "Check the URL's ssl-mode and ssl-ca against the server's TLS set-up.";
-        if let Some(error) = error.as_database_error() {
-            if let Some(error) = error.try_downcast_ref() {
-                return from_mysql(error);
-            }
-            if let Some(error) = error.try_downcast_ref() {
-                return from_postgres(error);
-            }
-        }
-        match error {
-            sqlx::Error::Tls(error) => Self::new(format!("TLS failed: {error}"), TLS),
-            // This is how rustls reports a certificate that it does not trust.
-            sqlx::Error::Io(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Self::new(format!("TLS failed: {error}"), TLS)
-            }
-            sqlx::Error::Io(error) => Self::unreachable(error.to_string()),
-            sqlx::Error::Configuration(error) => Self::new(error.to_string(), "Correct the URL."),
-            sqlx::Error::Protocol(message) => Self::new(
-                message,
-                "Check that the URL's scheme and port are those of the server.",
-            ),
-            error => Self::new(error.to_string(), RETRY),
-        }
-    }
-}
-
-fn from_mysql(error: &MySqlDatabaseError) -> Error {
-    let (kind, hint) = match error.number() {
+pub fn mysql(number: u16, message: String) -> Error {
+    let (kind, hint) = match number {
         1040 | 1053 => (ErrorKind::Unreachable, WAIT),
         1205 | 1213 => (ErrorKind::Busy, LOCKED),
         1419 => (
@@ -51,6 +18,10 @@ fn from_mysql(error: &MySqlDatabaseError) -> Error {
              or run the command as an account with SUPER.",
         ),
         1045 | 1698 => (ErrorKind::Other, LOG_IN),
+        3159 => (
+            ErrorKind::Other,
+            "Use ssl-mode=REQUIRED or VERIFY_IDENTITY.",
+        ),
         1044 => (
             ErrorKind::Other,
             "Check that the database in the URL exists, and that the user has privileges on it.",
@@ -63,19 +34,27 @@ fn from_mysql(error: &MySqlDatabaseError) -> Error {
         1644 => (ErrorKind::Other, ""),
         _ => (ErrorKind::Other, RETRY),
     };
-    Error::of_kind(kind, error.message(), hint).with_code(error.number())
+    Error::of_kind(kind, message, hint).with_code(number)
 }
 
-fn from_postgres(error: &PgDatabaseError) -> Error {
-    let own = |otherwise| error.hint().unwrap_or(otherwise);
-    let (kind, hint) = match error.code() {
+pub fn postgres(code: &str, message: String, hint: &str) -> Error {
+    let own = |otherwise| if hint.is_empty() { otherwise } else { hint };
+    let (kind, hint) = match code {
         "57P03" | "53300" => (ErrorKind::Unreachable, WAIT),
         "55P03" | "40P01" => (ErrorKind::Busy, LOCKED),
+        "28000" if message.contains("certificate") => (
+            ErrorKind::Other,
+            "Give this user's client certificate and key in sslcert and sslkey.",
+        ),
+        "28000" if message.contains("pg_hba.conf") => (
+            ErrorKind::Other,
+            "Check the URL's sslmode and user, and that the server admits this machine.",
+        ),
         "28P01" | "28000" => (ErrorKind::Other, LOG_IN),
         "3D000" => (ErrorKind::Other, CREATE_DATABASE),
         "25006" => (ErrorKind::Other, own(USE_PRIMARY)),
         "42501" => (ErrorKind::Other, own(GRANT)),
         _ => (ErrorKind::Other, own(RETRY)),
     };
-    Error::of_kind(kind, error.message(), hint).with_code(error.code())
+    Error::of_kind(kind, message, hint).with_code(code)
 }

@@ -1,75 +1,63 @@
 //! A blocking connection to either kind of server, which speaks text.
+//!
+//! It is built on the drivers' protocol crates and not on the drivers, whose TLS trusts the system's
+//! authorities beside a named one, and whose prepared statements do not survive a pooler.
 
+mod environment;
 mod errors;
+mod mask;
+mod mysql;
+mod postgres;
 mod read;
 #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
 #[allow(unsafe_code)]
 pub mod resolver;
+mod socket;
 mod target;
+mod tls;
+mod url;
 
-use std::time::Duration;
-
-use futures_util::TryStreamExt;
 use serialno_core::sql::Language;
-use sqlx::mysql::{MySqlConnectOptions, MySqlConnection};
-use sqlx::postgres::{PgConnectOptions, PgConnection};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Executor, SqlSafeStr};
-use tokio::runtime::Runtime;
 
+pub use mask::mask_passwords;
 pub use read::Row;
-pub use target::{Family, Target, mask_passwords};
+pub use target::Target;
+pub use url::Family;
 
-use crate::error::{Error, Result};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::error::Result;
+use target::Settings;
 
 pub struct Connection {
-    driver: Driver,
-    runtime: Runtime,
+    session: Box<dyn Session>,
     target: Target,
     /// How many seconds the user will wait for a lock.
     pub lock_timeout: u32,
 }
 
-enum Driver {
-    MySql(MySqlConnection),
-    Postgres(PgConnection),
-}
+type Each<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
 
-macro_rules! on_driver {
-    ($self:ident, |$driver:ident| $body:expr) => {
-        match &mut $self.driver {
-            Driver::MySql($driver) => $self.runtime.block_on(async { $body }),
-            Driver::Postgres($driver) => $self.runtime.block_on(async { $body }),
-        }
-    };
+/// What each protocol does for [`Connection`].
+trait Session: Send {
+    /// Returns how many rows the statements changed.
+    fn query(&mut self, sql: &str, each: Each) -> Result<u64>;
+
+    fn run_with(&mut self, sql: &str, values: &[Option<&str>]) -> Result<()>;
+
+    fn prepare(&mut self, sql: &str) -> Result<()>;
+
+    fn take_notices(&mut self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 impl Connection {
     pub fn open(target: &Target, lock_timeout: u32) -> Result<Self> {
-        let mut builder = tokio::runtime::Builder::new_current_thread();
-        let runtime = builder.enable_all().build()?;
-        let connect = async {
-            Ok::<_, Error>(match target.family {
-                Family::MySql => {
-                    let options = MySqlConnectOptions::from_url(&target.url)?
-                        .pipes_as_concat(false)
-                        .no_engine_substitution(false)
-                        .set_names(false)
-                        .timezone(None);
-                    Driver::MySql(options.connect().await?)
-                }
-                Family::Postgres => {
-                    Driver::Postgres(PgConnectOptions::from_url(&target.url)?.connect().await?)
-                }
-            })
+        let session: Box<dyn Session> = match &target.settings {
+            Settings::MySql(settings) => Box::new(mysql::connect(settings)?),
+            Settings::Postgres(settings) => Box::new(postgres::connect(settings, lock_timeout)?),
         };
-        let driver = runtime
-            .block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, connect).await })
-            .map_err(|_| Error::unreachable("the server does not answer"))??;
         Ok(Self {
-            driver,
-            runtime,
+            session,
             target: target.clone(),
             lock_timeout,
         })
@@ -93,24 +81,17 @@ impl Connection {
 
     /// Runs any number of statements, and returns how many rows they changed.
     pub fn run(&mut self, sql: impl AsRef<str>) -> Result<u64> {
-        let query = sqlx::raw_sql(AssertSqlSafe(sql.as_ref()));
-        on_driver!(self, |it| Ok(query.execute(it).await?.rows_affected()))
+        self.session.query(sql.as_ref(), &mut |_| Ok(()))
     }
 
     /// Runs one statement with values that stay out of its text, as a secret must.
     pub fn run_with(&mut self, sql: &str, values: &[Option<&str>]) -> Result<()> {
-        on_driver!(self, |it| {
-            let query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
-            let query = values.iter().fold(query, |query, value| query.bind(value));
-            query.execute(it).await?;
-            Ok(())
-        })
+        self.session.run_with(sql, values)
     }
 
     /// Refuses anything but one valid statement, and does not run it.
     pub fn prepare(&mut self, sql: &str) -> Result<()> {
-        let sql = AssertSqlSafe(sql).into_sql_str();
-        on_driver!(self, |it| Ok(it.prepare(sql).await.map(drop)?))
+        self.session.prepare(sql)
     }
 
     /// Gives `each` the rows of any number of statements, as they arrive.
@@ -119,34 +100,27 @@ impl Connection {
         sql: impl AsRef<str>,
         mut each: impl FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
-        let query = sqlx::raw_sql(AssertSqlSafe(sql.as_ref()));
-        on_driver!(self, |it| {
-            let mut rows = query.fetch(it);
-            while let Some(row) = rows.try_next().await? {
-                each(&row)?;
-            }
-            Ok(())
-        })
+        self.session.query(sql.as_ref(), &mut each).map(drop)
     }
 
     /// What the server has remarked since the last call, each as its message and its hint.
     pub fn take_notices(&mut self) -> Vec<String> {
-        Vec::new()
+        self.session.take_notices()
     }
 }
 
-macro_rules! impl_row {
-    ($($row:ty),+) => {$(
-        impl Row for $row {
-            fn text(&self, index: usize) -> Option<&str> {
-                sqlx::Row::try_get_unchecked(self, index).ok()?
-            }
-
-            fn position(&self, name: &str) -> Option<usize> {
-                sqlx::Row::columns(self).iter().position(|column| column.name() == name)
-            }
-        }
-    )+};
+/// A row as either protocol sends it.
+struct TextRow<'a> {
+    names: &'a [String],
+    values: Vec<Option<std::borrow::Cow<'a, str>>>,
 }
 
-impl_row!(sqlx::mysql::MySqlRow, sqlx::postgres::PgRow);
+impl Row for TextRow<'_> {
+    fn text(&self, index: usize) -> Option<&str> {
+        self.values.get(index)?.as_deref()
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|it| it == name)
+    }
+}

@@ -1,7 +1,12 @@
 //! URLs, passwords, TLS and replicas.
 
+mod cases;
+mod certificates;
+mod mysql;
+mod psql;
+
 use serialno_tests::command::Serialno;
-use serialno_tests::mysql::{on_each, on_each_private};
+use serialno_tests::mysql::{on_each, on_each_empty, on_each_private};
 use serialno_tests::pg::Server;
 use serialno_tests::process::Port;
 use serialno_tests::redis::Certificates;
@@ -27,7 +32,7 @@ fn passwords_and_databases(url: &str) {
         refused(&url.replace(ENCODED, raw), "Percent-encode");
     }
     refused(&format!("{url}_absent"), "_absent");
-    refused(&format!("{url}?ssl_mode=required"), "\"ssl_mode\"");
+    refused(&format!("{url}?sslmod=required"), "\"sslmod\"");
     refused(&format!("{url}?sslmode=requird"), "requird");
 }
 
@@ -112,7 +117,8 @@ fn postgres_with_a_password_over_tls_and_as_a_standby() {
     let server = Server::start(&["ssl = on", &files[0], &files[1]]);
     let path = server.data_directory().join("pg_hba.conf");
     let rules = fs::read_to_string(&path).unwrap();
-    fs::write(path, format!("hostssl all app all scram-sha-256\n{rules}")).unwrap();
+    let own = "hostssl all app all scram-sha-256\nhostnossl all app all reject";
+    fs::write(path, format!("{own}\n{rules}")).unwrap();
     server.restart();
     let db = server.database();
     db.connect()
@@ -142,4 +148,39 @@ fn no_server_or_no_url_is_a_clear_error() {
     }
     refused("", "DATABASE_URL");
     refused("app:hunter2@127.0.0.1/shop", "postgres:// or mysql://");
+}
+
+#[test]
+fn a_server_of_the_other_kind_is_a_clear_error() {
+    let url = serialno_tests::pg::database().url();
+    // PostgreSQL waits for the client to speak, and MySQL's client for the server.
+    let url = url.replace("postgres://", "mysql://");
+    refused(&format!("{url}?connectTimeout=200"), "does not answer");
+    on_each_empty(|db| {
+        for mode in ["prefer", "disable"] {
+            let url = db.url().replace("mysql://", "postgres://");
+            refused(&format!("{url}?sslmode={mode}"), "scheme and port");
+        }
+    });
+}
+
+#[test]
+fn an_orms_url_connects_and_its_schema_is_where_tables_are() {
+    let db = serialno_tests::pg::database();
+    db.connect().run(
+        r#"CREATE SCHEMA "App"; CREATE TABLE "App".bill (number text);
+           CREATE TABLE public.bill (number text)"#,
+    );
+    let url = db.url().replace("postgres://", "postgresql+psycopg://");
+    Serialno::at(format!("{url}?schema=App&pgbouncer=true"))
+        .apply("[[series.bill.attach]]\ntable = 'bill'\ncolumn = 'number'");
+    let insert = r#"INSERT INTO "App".bill DEFAULT VALUES RETURNING number"#;
+    assert_eq!(db.connect().text(insert), "1");
+
+    on_each(|db| {
+        let rails = db.url().replace("mysql://", "mysql2://") + "?pool=5";
+        let jdbc = db.url().replace("mysql://root@", "jdbc:mysql://") + "?user=root&useSSL=false";
+        assert_eq!(Serialno::at(rails).ok(&["next", "k"]), "1\n");
+        assert_eq!(Serialno::at(jdbc).ok(&["next", "k"]), "2\n");
+    });
 }

@@ -6,15 +6,10 @@ use std::process::Command;
 
 fn numbers_rows(site: &Site) {
     let program = format!("sqlx-{}", site.engine());
-    // Beside the command's package it gets the same features, and so the same build of sqlx.
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .current_dir(repository())
-        .args([
-            "build",
-            "--package=serialno",
-            "--package=serialno-sqlx-example",
-        ])
+        .args(["build", "--package=serialno-sqlx-example"])
         .args(["--bin", &program])
         .args((!cfg!(debug_assertions)).then_some("--release"));
     run(without_cargo_variables(&mut cargo));

@@ -3,7 +3,8 @@
 use crate::operations;
 use postgres::types::Type;
 use postgres::{Client, NoTls, SimpleQueryMessage};
-use serialno_tests::pg::{Server, Shop};
+use serialno_tests::command::Serialno;
+use serialno_tests::pg::{Database, Server, Shop};
 use serialno_tests::process::{Port, Process, Scratch, Signal, unprivileged};
 use serialno_tests::{assert_distinct, assert_one_to, at_once};
 use std::path::Path;
@@ -17,11 +18,15 @@ struct Pooler {
 
 impl Pooler {
     /// Lets an ordinary user reach the shop over `size` server connections.
-    fn start(shop: &Shop, size: usize) -> Self {
+    fn for_shop(shop: &Shop, size: usize) -> Self {
         let (db, user) = (&shop.db, shop.db.role("app"));
         db.connect().run(&format!(
             "SELECT serialno.grant_usage('{user}'); GRANT ALL ON receipt TO {user}"
         ));
+        Self::start(db, &user, size)
+    }
+
+    fn start(db: &Database, user: &str, size: usize) -> Self {
         let (directory, port) = (Scratch::new("pgbouncer"), Port::reserve());
         let users = directory.write("users", format!("\"{user}\" \"\"\n"));
         let settings = format!(
@@ -69,7 +74,7 @@ fn ints(client: &mut Client, sql: &str) -> Vec<i64> {
 /// Twelve clients on three server connections. Returns the numbers that they kept, and those rolled back.
 fn draw(key: &str) -> (Vec<i64>, Vec<i64>) {
     let shop = Shop::open(Server::shared());
-    let pooler = Pooler::start(&shop, 3);
+    let pooler = Pooler::for_shop(&shop, 3);
     let one = format!("SELECT next_sequence('{key}')");
     let numbers = at_once((0..12).map(|_| pooler.connect()), |_, mut client| {
         let (mut kept, mut undone) = (Vec::new(), Vec::new());
@@ -117,7 +122,7 @@ fn redis_numbers_never_repeat() {
 #[test]
 fn a_client_leaves_nothing_to_the_next_on_its_server_connection() {
     let shop = Shop::open(Server::shared());
-    let pooler = Pooler::start(&shop, 1);
+    let pooler = Pooler::for_shop(&shop, 1);
     let (mut a, mut b) = (pooler.connect(), pooler.connect());
     let backend = ints(&mut a, "SELECT pg_backend_pid()");
 
@@ -142,4 +147,41 @@ fn a_client_leaves_nothing_to_the_next_on_its_server_connection() {
         backend[0]
     );
     assert!(direct.rows(&locks).is_empty());
+}
+
+#[test]
+fn the_command_deploys_over_shared_connections_and_leaves_nothing_on_them() {
+    let db = Server::shared().empty_database("");
+    let owner = db.owner();
+    db.connect_as(&owner)
+        .run("CREATE TABLE bill (number text, paid boolean)");
+    let pooler = Pooler::start(&db, &owner, 2);
+    let mut clients = [pooler.connect(), pooler.connect()];
+    // Both server connections are opened, and then serve in turn.
+    for sql in ["BEGIN", "COMMIT"] {
+        clients.iter_mut().for_each(|it| drop(ints(it, sql)));
+    }
+
+    let serialno = Serialno::at(&pooler.url);
+    at_once(0..3, |_, _| {
+        serialno.ok(&["migrate"]);
+        serialno
+            .apply("[[series.bill.attach]]\ntable = 'bill'\ncolumn = 'number'\ncondition = 'paid'");
+    });
+    assert_eq!(serialno.ok(&["next", "k", "-n", "2"]), "1\n2\n");
+    for command in [&["list"][..], &["check"], &["audit", "bill"]] {
+        serialno.ok(command);
+    }
+    let left = "BEGIN; SELECT count(*) FROM pg_prepared_statements
+        UNION ALL SELECT count(*) FROM pg_settings WHERE name ~ 'lock_timeout|search_path' AND source = 'session'
+        UNION ALL SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()";
+    for client in &mut clients {
+        assert_eq!(ints(client, left), [0, 0, 0]);
+    }
+
+    let holder = db.connect();
+    holder.run("BEGIN; SELECT next_sequence('k')");
+    drop(clients);
+    let waited = serialno.run(&["next", "k", "--lock-timeout", "0"]);
+    waited.refused("--lock-timeout");
 }

@@ -22,13 +22,10 @@ pub struct Server {
 }
 
 pub fn greet(db: &mut Connection) -> Result<Server> {
-    // To the server, zero would mean no limit.
-    let milliseconds = (u64::from(db.lock_timeout) * 1000).clamp(1, i32::MAX as u64);
-    let mut rows = db.rows(format!(
-        "SET lock_timeout = {milliseconds};
-         SELECT (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'serialno'),
-           current_setting('transaction_read_only')::boolean"
-    ))?;
+    let mut rows = db.rows(
+        "SELECT (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'serialno'),
+           current_setting('transaction_read_only')::boolean",
+    )?;
     let (extension_schema, is_read_only) = rows.pop().unwrap_or_default();
     Ok(Server {
         extension_schema,
