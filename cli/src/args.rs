@@ -151,8 +151,20 @@ pub struct Migrate {
     /// Print SQL for an administrator to run instead, and change nothing
     #[arg(long)]
     pub dry_run: bool,
+    /// PostgreSQL: the edition for a new database. Without it, the extension where that can be created
+    #[arg(long)]
+    pub edition: Option<Edition>,
     #[command(flatten)]
     pub routines: Routines,
+}
+
+/// The editions for PostgreSQL.
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum Edition {
+    /// The library, which the server must have
+    Extension,
+    /// Tables and routines, which need only the right to create a schema
+    Sql,
 }
 
 #[derive(clap::Args)]

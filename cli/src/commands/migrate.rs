@@ -2,11 +2,12 @@ use serde_json::json;
 
 use super::{Context, Outcome, labelled};
 use crate::args::Migrate;
-use crate::engine::{Access, Progress};
+use crate::engine::{self, Access, Progress};
 use crate::error::Result;
 
 pub fn run(mut context: Context, args: Migrate) -> Result<Outcome> {
-    let mut engine = context.connect(Access::write_unless(args.dry_run))?;
+    let access = Access::write_unless(args.dry_run);
+    let mut engine = engine::connect_as(args.edition, context.url()?, access, &context.common)?;
     if args.dry_run {
         let status = engine.status(args.routines)?;
         let report = json!({ "pending": status.pending, "notes": status.notes, "sql": status.sql });

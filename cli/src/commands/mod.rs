@@ -74,11 +74,12 @@ pub fn run(args: Args) -> Result<Outcome> {
 impl Context {
     /// Connects to the database that `--url` names.
     fn connect(&self, access: Access) -> Result<Box<dyn Engine>> {
+        engine::connect(self.url()?, access, &self.common)
+    }
+
+    fn url(&self) -> Result<&str> {
         let url = self.common.url.as_deref().filter(|url| !url.is_empty());
-        let url = url.ok_or_else(|| {
-            Error::new("no database is given", "Pass --url, or set DATABASE_URL.")
-        })?;
-        engine::connect(url, access, &self.common)
+        url.ok_or_else(|| Error::new("no database is given", "Pass --url, or set DATABASE_URL."))
     }
 
     /// Ends a command whose whole report is one line.

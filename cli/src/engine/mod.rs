@@ -5,6 +5,7 @@
 
 mod backfill;
 pub mod calls;
+mod edition;
 mod extension;
 mod postgres;
 pub mod records;
@@ -20,7 +21,7 @@ pub use report::{CounterRow, Each, Fault, Finding, Progress, Status};
 
 use self::calls::Document;
 use self::tables::Described;
-use crate::args::{ApplyOptions, Common, Routines};
+use crate::args::{self, ApplyOptions, Common, Routines};
 use crate::catalog::Catalog;
 use crate::connection::{Connection, Family, Target};
 use crate::error::{Error, ErrorKind, Result, USE_PRIMARY};
@@ -93,8 +94,18 @@ pub trait Engine: Send {
 }
 
 pub fn connect(url: &str, access: Access, common: &Common) -> Result<Box<dyn Engine>> {
+    connect_as(None, url, access, common)
+}
+
+/// As [`connect`], but refused where the database has another edition than the one `asked` for.
+pub fn connect_as(
+    asked: Option<args::Edition>,
+    url: &str,
+    access: Access,
+    common: &Common,
+) -> Result<Box<dyn Engine>> {
     let target = Target::parse(url)?;
-    let open = || engine_for(Connection::open(&target, common.lock_timeout)?);
+    let open = || engine_for(Connection::open(&target, common.lock_timeout)?, asked);
     let (engine, is_read_only) = retry(ErrorKind::Unreachable, common.wait, open)
         .map_err(|error| error.during(format_args!("cannot connect to {target}")))?;
     // MySQL would let an administrator write to a replica, which then drifts from its primary.
@@ -106,16 +117,26 @@ pub fn connect(url: &str, access: Access, common: &Common) -> Result<Box<dyn Eng
 }
 
 /// The engine for what the database has, and whether the database is read-only.
-fn engine_for(mut db: Connection) -> Result<(Box<dyn Engine>, bool)> {
+fn engine_for(mut db: Connection, asked: Option<args::Edition>) -> Result<(Box<dyn Engine>, bool)> {
     match db.family() {
+        Family::MySql if asked == Some(args::Edition::Extension) => Err(Error::new(
+            "the extension is for PostgreSQL only",
+            "Leave out --edition.",
+        )),
         Family::MySql => {
             let (dialect, is_read_only) = sql::mysql::greet(&mut db)?;
             Ok((Box::new(sql::Sql::new(db, dialect)), is_read_only))
         }
         Family::Postgres => {
             let server = postgres::greet(&mut db)?;
-            let engine = extension::Extension::new(db, server.extension_schema);
-            Ok((Box::new(engine), server.is_read_only))
+            let schema = server.extension_schema;
+            let engine: Box<dyn Engine> = match edition::choose(&mut db, schema.is_some(), asked)? {
+                args::Edition::Extension => Box::new(extension::Extension::new(db, schema)),
+                args::Edition::Sql => {
+                    Box::new(sql::Sql::new(db, sql::postgres::Postgres::default()))
+                }
+            };
+            Ok((engine, server.is_read_only))
         }
     }
 }

@@ -238,7 +238,10 @@ pub fn settings(db: &mut Connection, series: &Definition) -> Result<BTreeMap<Str
                 .map(str::to_owned)
                 .collect(),
         };
-        all.insert(row.get(0)?, settings);
+        // A scope that has chosen nothing may have a row, which is there to be locked.
+        if settings != Settings::default() {
+            all.insert(row.get(0)?, settings);
+        }
         Ok(())
     })?;
     Ok(all)

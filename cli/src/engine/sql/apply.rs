@@ -51,7 +51,8 @@ impl Session<'_> {
 
     fn make_all(&mut self, wanted: Wanted, args: &ApplyOptions, done: &mut Progress) -> Result<()> {
         let mut deployment = Deployment::new(self, wanted, args, done)?;
-        self.run_all(self.dialect.prepare_tables(&deployment.recompiled_tables()))?;
+        let (tables, series) = (deployment.recompiled_tables(), deployment.changed_series());
+        self.run_all(self.dialect.prepare_changes(&tables, &series))?;
         let earlier = deployment.check_counters(self, done)?;
         let readings = self.read_all(&deployment)?;
         let steps = deployment.compilation(self)?.steps;

@@ -132,6 +132,15 @@ impl<'a> Deployment<'a> {
         by_name.into_values().collect()
     }
 
+    /// The series that are defined, changed or dropped.
+    pub fn changed_series(&self) -> Vec<&str> {
+        let is_of_series =
+            |it: &&Change| matches!(it, Change::Define { .. } | Change::DropSeries(_));
+        (self.changes.iter().filter(is_of_series))
+            .filter_map(Change::series)
+            .collect()
+    }
+
     pub fn sources_of(&self, series: &str) -> impl Iterator<Item = &Resolved> {
         self.sources
             .found

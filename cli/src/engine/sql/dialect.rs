@@ -154,6 +154,11 @@ pub trait Dialect: Send {
     /// before its series.
     fn prepare_tables(&self, tables: &[&Described]) -> Vec<String>;
 
+    /// As [`Dialect::prepare_tables`], for a deploy that will also change these series.
+    fn prepare_changes(&self, tables: &[&Described], _series: &[&str]) -> Vec<String> {
+        self.prepare_tables(tables)
+    }
+
     /// The value of a number or scope column as text, in the row that `row` names, such as `NEW.`.
     fn as_text(&self, column: &Column, row: &str) -> String;
 

@@ -8,6 +8,7 @@ mod dialect;
 mod install;
 mod migrations;
 pub mod mysql;
+pub mod postgres;
 mod repair;
 mod sources;
 mod templates;

@@ -1,0 +1,65 @@
+{# What several routines share. A macro costs no call at run time. #}
+
+{# Runs with the owner's rights. Small tables must not get a plan that reads every old row version. #}
+{% macro entry() -%}
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+{%- endmacro %}
+
+{# The key as it is stored. #}
+{% macro checked(key) -%}
+CASE WHEN length(rtrim({{ key }}, ' ')) <= {{ max_key }} THEN rtrim({{ key }}, ' ') ELSE serialno.refuse_key({{ key }}) END
+{%- endmacro %}
+
+{# The advisory lock that callers of a series share, and a change of it takes alone. One of 32. #}
+{% macro gate(name) -%}
+1936028265, hashtext({{ name }} COLLATE "C") & 31
+{%- endmacro %}
+
+{# The one that every caller shares before that. #}
+{% macro all_gates() -%}
+1936028265, 32
+{%- endmacro %}
+
+{# The advisory lock on which the callers of a counter queue. They wake one at a time, where waiters on a row all wake. #}
+{% macro queue(key) -%}
+hashtextextended({{ key }} COLLATE "C", 1936028265)
+{%- endmacro %}
+
+{#
+One of 32 settings that last as long as the transaction, and hold the ctid of a counter's row that it has locked.
+A caller queues only while the setting is empty, which bounds its locks. It is a hint: the row lock keeps numbers apart.
+#}
+{% macro slot(queue) -%}
+'serialno.row_' || ({{ queue }} & 31)::text
+{%- endmacro %}
+
+{# The highest number of a series' row. #}
+{% macro top(s) -%}
+coalesce({{ s }}.max, 9223372036854775807)
+{%- endmacro %}
+
+{# Whether the transaction reads from one snapshot throughout. #}
+{% macro keeps_snapshot() -%}
+current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+{%- endmacro %}
+
+{# Whether a key is one that the series `name` governs, or would. #}
+{% macro of_series(key, name) -%}
+({{ key }} = {{ name }} OR {{ key }} >= {{ name }} || ':' AND {{ key }} < {{ name }} || ';')
+{%- endmacro %}
+
+{# Whether the row `p` of pg_proc is one of serialno's routines. #}
+{% macro is_ours(p) -%}
+({{ p }}.pronamespace = to_regnamespace('serialno') OR {{ p }}.proname >= 'next_' AND {{ p }}.proname < 'next`' AND strpos({{ p }}.prosrc, ' serialno.take_') > 0)
+{%- endmacro %}
+
+{# The id of a counter's lanes, if it has any. #}
+{% macro stock_of(key) -%}
+SELECT t.id FROM serialno.stock t
+WHERE t.key = {{ key }} AND t.home = 'serialno.sequence'::regclass::oid AND t.server_started = pg_postmaster_start_time()
+{%- endmacro %}
+
+{# Whether a lane is young enough that its numbers are above all those committed two seconds ago. #}
+{% macro unexpired(lane) -%}
+{{ lane }}.filled_at > clock_timestamp() - interval '1.8 s'
+{%- endmacro %}
