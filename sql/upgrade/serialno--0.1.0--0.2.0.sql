@@ -16,6 +16,7 @@ ALTER TABLE serialno.series
 \ir ../install/54-attach.sql
 \ir ../install/56-schema-changes.sql
 \ir ../install/60-setting-table.sql
+\ir ../install/62-settings.sql
 
 CREATE TABLE serialno_replaced.object AS SELECT classoid, objoid FROM pg_init_privs;
 \ir ../install/90-rights.sql

@@ -6,7 +6,7 @@ pub(crate) use objection::Objection;
 
 use crate::format::Fields;
 use crate::plan::Void;
-use crate::{Counter, Definition, Error, Result, zone};
+use crate::{Counter, Definition, Error, Field, Reset, Result, zone};
 
 /// A scope's own settings. What is None follows the series.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,18 +41,33 @@ impl Definition {
     /// The series as it numbers and reads the documents of a scope with these settings.
     pub fn for_scope(&self, settings: &Settings) -> Self {
         let mut own = self.clone();
-        if !self.configurable {
-            return own;
-        }
-        own.past_prefixes.clone_from(&settings.past_prefixes);
-        if let Some(prefix) = &settings.prefix {
-            (own.past_prefixes).push(std::mem::replace(&mut own.prefix, prefix.clone()));
-        }
-        if let Some(zone) = &settings.time_zone {
-            own.time_zone.clone_from(zone);
-        }
-        own.year_starts = settings.year_starts.unwrap_or(own.year_starts);
+        own.adopt(self, settings.clone());
         own
+    }
+
+    /// As [`Definition::for_scope`], reusing this copy of `series`.
+    pub fn adopt(&mut self, series: &Self, settings: Settings) {
+        if !series.configurable {
+            return;
+        }
+        self.past_prefixes = settings.past_prefixes;
+        if settings.prefix.is_some() {
+            self.past_prefixes.push(series.prefix.clone());
+        }
+        (self.prefix).clone_from(settings.prefix.as_ref().unwrap_or(&series.prefix));
+        (self.time_zone).clone_from(settings.time_zone.as_ref().unwrap_or(&series.time_zone));
+        self.year_starts = settings.year_starts.unwrap_or(series.year_starts);
+    }
+
+    /// Whether a scope can choose a month that changes its keys, or what its numbers show of them.
+    pub fn year_can_vary(&self) -> bool {
+        let is_fiscal = |field| Field::YEARS[..4].contains(&field);
+        let matters = || match self.reset {
+            Reset::Never => false,
+            Reset::Yearly | Reset::Quarterly => true,
+            _ => self.printed_format().fields().any(is_fiscal),
+        };
+        self.configurable && matters() && self.allowed_months().len() > 1
     }
 
     /// The months in which a fiscal year can start, so that the format still shows each period.

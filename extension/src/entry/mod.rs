@@ -4,3 +4,4 @@ mod counters;
 mod documents;
 mod hooks;
 mod redis;
+mod settings;

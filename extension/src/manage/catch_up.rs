@@ -9,23 +9,40 @@ use crate::pg::{catalog, cursor};
 use crate::store::row::require_writable;
 use crate::store::sources::scan;
 use crate::store::sources::search::Filter;
-use crate::store::{counters, series};
+use crate::store::{counters, series, year_lock};
 use crate::take::counter;
 
 /// A counter that does not exist yet will read the sources itself.
 pub fn existing(series: &Definition) -> Result<()> {
     let has_counters = counters::first_key(&series.name)?.is_some();
-    catch_up(series, &Filter::constant(has_counters), false).map(drop)
+    catch_up(series, |_| Filter::constant(has_counters), false).map(drop)
+}
+
+/// As [`existing`], for one scope. `own` is the series as that scope has configured it.
+pub fn existing_of_scope(series: &Definition, own: &Definition, scope: &str) -> Result<()> {
+    if !year_lock::has_counters(series, scope)? {
+        return Ok(());
+    }
+    catch_up(
+        series,
+        |it| Filter::counter(own, scope, None, &it.columns),
+        false,
+    )
+    .map(drop)
 }
 
 /// Moves every counter past the numbers in the sources. Returns how many it moved or created.
 pub fn sync(name: &str) -> Result<i64> {
     require_writable(name)?;
     catalog::refresh();
-    catch_up(&*series::require(name)?, &Filter::constant(true), true)
+    catch_up(&*series::require(name)?, |_| Filter::constant(true), true)
 }
 
-fn catch_up(series: &Definition, filter: &Filter, create: bool) -> Result<i64> {
+fn catch_up(
+    series: &Definition,
+    filter: impl Fn(&scan::Open) -> Filter,
+    create: bool,
+) -> Result<i64> {
     let (sources, mut locator) = (scan::open(series)?, scan::locator(series)?);
     // In key order, the order in which a commit locks counters too.
     let mut highest = BTreeMap::<String, i64>::new();
@@ -34,8 +51,9 @@ fn catch_up(series: &Definition, filter: &Filter, create: bool) -> Result<i64> {
         None => drop(highest.insert(key.to_owned(), number)),
     };
     cursor::in_newest_snapshot(|| {
-        let read =
-            |source: &scan::Open| source.each_number(series, filter, &mut locator, &mut note);
+        let read = |source: &scan::Open| {
+            source.each_number(series, &filter(source), &mut locator, &mut note)
+        };
         sources.iter().try_for_each(read)
     })?;
 

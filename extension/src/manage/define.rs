@@ -1,22 +1,33 @@
 //! Creating, changing and dropping series.
 
-use serialno_core::{Change, Definition, Error, Result};
+use serialno_core::{Change, Definition, Error, Result, fixed_offset};
 
 use super::columns::attach;
 use super::{admin, catch_up, suitability};
 use crate::modes::concurrent;
-use crate::pg::datum::{Row, Text};
+use crate::pg::datum::{Row, ToSql};
 use crate::pg::relation::Relation;
-use crate::pg::{catalog, report, spi};
+use crate::pg::{catalog, report, spi, time};
 use crate::store::row::require_writable;
 use crate::store::sources::{self, registry};
-use crate::store::{counters, locks, series};
+use crate::store::{counters, locks, series, settings};
 
-const STORE: &str = "
-    INSERT INTO serialno.series VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-    ON CONFLICT (name) DO UPDATE
-    SET (mode, start, step, max, cycle, format, reset, time_zone, year_starts, prefetch, past_formats)
-      = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
+/// The columns of `serialno.series` after the name. An earlier release lacks the last two.
+const COLUMNS: [&str; 13] = [
+    "mode",
+    "start",
+    "step",
+    "max",
+    "cycle",
+    "format",
+    "reset",
+    "time_zone",
+    "year_starts",
+    "prefetch",
+    "past_formats",
+    "configurable",
+    "prefix",
+];
 
 pub fn define(name: &str, mut change: Change) -> Result<()> {
     let blank = Definition::new(name)?;
@@ -45,6 +56,9 @@ pub fn define(name: &str, mut change: Change) -> Result<()> {
     let new = counters::of_series(name, |all| {
         new.replacing(old, all.inspect(|_| existing += 1))
     })??;
+    if old.is_some_and(|old| old.configurable) {
+        settings::each(name, |scope, settings| new.check_in_use(scope, settings))?;
+    }
     store(&new)?;
     if let Some(step) = change.step {
         let (from, below) = counters::key_range(name);
@@ -73,6 +87,7 @@ pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
             "Pass cascade => true to drop them too. Their numbers can then be issued again.",
         ));
     }
+    settings::remove_all(&*series::require(name)?)?;
     spi::execute_as_owner("DELETE FROM serialno.series WHERE name = $1", &[name])
 }
 
@@ -91,7 +106,7 @@ fn follow_sources(old: Option<&Definition>, new: &Definition) -> Result<()> {
         return Ok(());
     }
     suitability::check_series(new)?;
-    match old.is_some_and(|old| old.format == new.format) {
+    match old.is_some_and(|old| old.prints_like(new)) {
         true => Ok(()),
         false => catch_up::existing(new),
     }
@@ -124,23 +139,30 @@ fn store(series: &Definition) -> Result<()> {
         .iter()
         .map(ToString::to_string)
         .collect();
-    spi::execute_as_owner(
-        STORE,
-        &[
-            &series.name,
-            &series.mode.as_str(),
-            &series.start,
-            &series.step,
-            &series.max,
-            &series.cycle,
-            &series.format.as_ref().map(ToString::to_string),
-            &series.reset.as_str(),
-            &series.time_zone,
-            &i32::from(series.year_starts),
-            &series.prefetch.cast_signed(),
-            &past_formats,
-        ],
-    )
+    let arguments: [&dyn ToSql; 14] = [
+        &series.name,
+        &series.mode.as_str(),
+        &series.start,
+        &series.step,
+        &series.max,
+        &series.cycle,
+        &series.format.as_ref().map(ToString::to_string),
+        &series.reset.as_str(),
+        &series.time_zone,
+        &i32::from(series.year_starts),
+        &series.prefetch.cast_signed(),
+        &past_formats,
+        &series.configurable,
+        &series.prefix,
+    ];
+    let count = COLUMNS.len() - catalog::get()?.scope_setting.map_or(2, |_| 0);
+    let values: Vec<String> = (0..count).map(|at| format!("${}", at + 2)).collect();
+    let (columns, values) = (COLUMNS[..count].join(", "), values.join(", "));
+    let upsert = format!(
+        "INSERT INTO serialno.series VALUES ($1, {values})
+         ON CONFLICT (name) DO UPDATE SET ({columns}) = ({values})"
+    );
+    spi::execute_as_owner(&upsert, &arguments[..=count])
 }
 
 fn all_counters_step_by(name: &str, step: i64) -> Result<bool> {
@@ -149,20 +171,14 @@ fn all_counters_step_by(name: &str, step: i64) -> Result<bool> {
     })
 }
 
-/// The zone's name as PostgreSQL lists it. It would also take `UTC+9`, as nine hours behind UTC.
+/// A fixed offset, or the zone's name as PostgreSQL lists it.
 fn known_zone(series: &str, zone: &str) -> Result<String> {
     let zone = zone.trim();
-    // Listing the zones reads a thousand files.
-    if zone.eq_ignore_ascii_case("UTC") {
-        return Ok("UTC".to_owned());
-    }
-    let sql =
-        "SELECT name FROM pg_catalog.pg_timezone_names() WHERE lower(name) = lower($1) LIMIT 1";
-    let found = spi::query_as_owner(sql, &[&zone], |row| row.get::<Text>(1).into_owned())?;
-    found.into_iter().next().ok_or_else(|| {
+    let offset = fixed_offset(zone).map(|_| zone.to_owned());
+    offset.or_else(|| time::zone_named(zone)).ok_or_else(|| {
         Error::invalid(
-            format!("cannot define series \"{series}\": time zone \"{zone}\" is unknown"),
-            "Use a name from pg_timezone_names, such as Europe/Berlin.",
+            format!("cannot define series \"{series}\": time zone \"{zone:.70}\" is unknown"),
+            "Use a name from pg_timezone_names, such as Europe/Berlin, or an offset such as +08:00.",
         )
     })
 }

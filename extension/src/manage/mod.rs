@@ -4,6 +4,7 @@ pub mod admin;
 pub mod audit;
 pub mod catch_up;
 pub mod columns;
+pub mod configure;
 pub mod define;
 pub mod redis;
 pub mod sources;

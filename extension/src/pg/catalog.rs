@@ -12,11 +12,14 @@ pub struct Catalog {
     pub sequence: Oid,
     pub series: Oid,
     pub redis_offset: Oid,
+    /// None until an earlier release has been updated.
+    pub scope_setting: Option<Oid>,
 }
 
 thread_local! {
     static CATALOG: Cell<Option<Catalog>> = const { Cell::new(None) };
     static VERSION: Cell<u64> = const { Cell::new(0) };
+    static SETTINGS_VERSION: Cell<u64> = const { Cell::new(0) };
 }
 
 pub fn get() -> Result<Catalog> {
@@ -45,6 +48,7 @@ fn find() -> Option<Catalog> {
             sequence: table(c"sequence")?,
             series: table(c"series")?,
             redis_offset: table(c"redis_offset")?,
+            scope_setting: table(c"scope_setting"),
         })
     }
 }
@@ -55,13 +59,28 @@ pub fn version() -> u64 {
     VERSION.get()
 }
 
+/// As [`version`], and also whenever the settings of a scope may have changed.
+#[inline]
+pub fn settings_version() -> u64 {
+    VERSION.get() + SETTINGS_VERSION.get()
+}
+
 /// Changes [`version`] in this backend now, and in all others when this transaction commits.
 pub fn announce_change() -> Result<()> {
-    let series = get()?.series;
-    // SAFETY: the table exists; the message is sent with the transaction, prepared or not.
-    unsafe { pg_sys::CacheInvalidateRelcacheByRelid(series) };
-    super::backend::show_own_writes();
+    announce(get()?.series);
     Ok(())
+}
+
+/// The same for [`settings_version`] alone, so that definitions stay cached.
+pub fn announce_settings() -> Result<()> {
+    get()?.scope_setting.into_iter().for_each(announce);
+    Ok(())
+}
+
+fn announce(table: Oid) {
+    // SAFETY: the table exists; the message is sent with the transaction, prepared or not.
+    unsafe { pg_sys::CacheInvalidateRelcacheByRelid(table) };
+    super::backend::show_own_writes();
 }
 
 /// Takes in what other transactions have announced.
@@ -76,6 +95,11 @@ pub(super) fn watch() {
         if CATALOG.get().is_none_or(ours) {
             CATALOG.set(None);
             VERSION.set(VERSION.get() + 1);
+        } else if CATALOG
+            .get()
+            .is_some_and(|it| it.scope_setting == Some(relation))
+        {
+            SETTINGS_VERSION.set(SETTINGS_VERSION.get() + 1);
         }
     }
     // SAFETY: the callback cannot fail, and the library is never unloaded.

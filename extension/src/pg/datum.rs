@@ -269,6 +269,12 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether it has `column`. A table of an earlier release lacks the last ones.
+    pub fn has(self, column: i32) -> bool {
+        // SAFETY: the description is alive.
+        column <= unsafe { (*self.columns).natts }
+    }
+
     /// The value in `column`, counted from 1. Read it as an `Option` if it may be null.
     pub fn get<T: FromSql<'a>>(self, column: i32) -> T {
         let mut is_null = false;

@@ -16,12 +16,16 @@ pub enum Space {
     Key = 21_001,
     Series = 21_002,
     AllSeries = 21_003,
+    Scope = 21_010,
+    AllScopes = 21_011,
 }
 
 #[derive(Clone, Copy)]
 #[repr(u32)]
 pub enum LockMode {
     Read = pg_sys::AccessShareLock,
+    /// Conflicts with `Exclusive` alone.
+    Intent = pg_sys::RowShareLock,
     /// Conflicts with `Share`, but not with itself.
     Write = pg_sys::RowExclusiveLock,
     Share = pg_sys::ShareLock,

@@ -20,6 +20,8 @@ pub struct Table {
 pub enum Keys<'a> {
     All,
     One(&'a str),
+    /// The first two columns of the primary key.
+    Pair(&'a str, &'a str),
     /// From the first, and below the second.
     Between(&'a str, &'a str),
 }
@@ -77,24 +79,34 @@ impl Table {
     /// # Safety
     /// `snapshot` outlives the scan.
     pub(super) unsafe fn scan(&self, keys: Keys, snapshot: pg_sys::Snapshot) -> Scan<'_> {
+        let equal = |column, key| (column, pg_sys::BTEqualStrategyNumber, pg_sys::F_TEXTEQ, key);
         let bounds: &[_] = match keys {
             Keys::All => &[],
-            Keys::One(key) => &[(pg_sys::BTEqualStrategyNumber, pg_sys::F_TEXTEQ, key)],
+            Keys::One(key) => &[equal(1, key)],
+            Keys::Pair(first, second) => &[equal(1, first), equal(2, second)],
             Keys::Between(from, below) => &[
                 (
+                    1,
                     pg_sys::BTGreaterEqualStrategyNumber,
                     pg_sys::F_TEXT_GE,
                     from,
                 ),
-                (pg_sys::BTLessStrategyNumber, pg_sys::F_TEXT_LT, below),
+                (1, pg_sys::BTLessStrategyNumber, pg_sys::F_TEXT_LT, below),
             ],
         };
         let mut conditions = [pg_sys::ScanKeyData::default(); 2];
-        // SAFETY: the first column is text in the "C" collation, which scan keys default to. The
+        // SAFETY: the key's columns are text in the "C" collation, which scan keys default to. The
         // index scan copies the conditions, whose arguments are in the caller's memory context.
         unsafe {
-            for (condition, &(strategy, function, key)) in conditions.iter_mut().zip(bounds) {
-                pg_sys::ScanKeyInit(condition, 1, strategy as u16, function.into(), key.datum());
+            for (condition, &(column, strategy, function, key)) in conditions.iter_mut().zip(bounds)
+            {
+                pg_sys::ScanKeyInit(
+                    condition,
+                    column,
+                    strategy as u16,
+                    function.into(),
+                    key.datum(),
+                );
             }
             let index = pg_sys::RelationGetPrimaryKeyIndex(
                 self.relation,

@@ -1,11 +1,12 @@
 //! The day on which a date or a timestamp falls.
 
 use std::cell::RefCell;
+use std::ffi::CStr;
 
 use pgrx::pg_sys;
-use serialno_core::{At, Date, Error, Result};
+use serialno_core::{At, Date, Error, Result, fixed_offset};
 
-use super::datum::c_string;
+use super::datum::{c_string, decode};
 
 const DAY: i64 = 86_400;
 const MICROSECONDS: i64 = 1_000_000;
@@ -99,9 +100,20 @@ impl Moment {
     }
 }
 
+/// The zone of this name, spelt as PostgreSQL lists it.
+pub fn zone_named(name: &str) -> Option<String> {
+    // The colon asks for a zone's file. Without it `UTC+9` would pass, as nine hours behind UTC.
+    // SAFETY: a zone and its name stay loaded for the life of the process, and null is checked.
+    unsafe {
+        let rules = pg_sys::pg_tzset(c_string(&format!(":{name}")).as_ptr());
+        let name = (!rules.is_null()).then(|| pg_sys::pg_get_timezone_name(rules))?;
+        Some(decode(CStr::from_ptr(name).to_bytes()).into_owned())
+    }
+}
+
 fn utc_offset(unix: i64, zone: &str) -> Result<i64> {
-    if zone == "UTC" {
-        return Ok(0);
+    if let Some(offset) = fixed_offset(zone) {
+        return Ok(offset.into());
     }
     // SAFETY: a zone stays loaded for the life of the process, and both results are checked.
     unsafe {

@@ -7,4 +7,6 @@ pub mod held;
 pub mod locks;
 pub mod row;
 pub mod series;
+pub mod settings;
 pub mod sources;
+pub mod year_lock;

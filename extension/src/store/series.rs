@@ -76,7 +76,8 @@ pub fn from_row(row: Row) -> Result<Definition> {
         time_zone: row.get(9),
         year_starts: small(10),
         prefetch: small(11),
-        ..Change::default()
+        configurable: row.has(13).then(|| row.get(13)),
+        prefix: row.has(14).then(|| row.get(14)),
     })?;
     let past_formats = row.get::<Vec<String>>(12);
     series.past_formats = past_formats

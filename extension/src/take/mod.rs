@@ -2,3 +2,4 @@
 
 pub mod counter;
 pub mod numbers;
+pub mod standing;

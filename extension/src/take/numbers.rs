@@ -6,17 +6,23 @@ use std::rc::Rc;
 use serialno_core::{At, Count, Date, Definition, Error, Key, Printer, Result, Run, same_scope};
 
 use super::counter;
+use super::standing::standing;
 use crate::pg::any::{Any, Returned};
+use crate::pg::catalog;
 use crate::pg::site::Site;
 use crate::pg::time::Moment;
 use crate::store::cache::Cached;
-use crate::store::series;
+use crate::store::settings::Configured;
+use crate::store::{series, year_lock};
 
 /// Takes and prints numbers. What it works out for one document serves the next of the same scope
 /// and date.
 #[derive(Default)]
 pub struct Numberer {
     series: Cached<Rc<Definition>>,
+    /// Used only where the series is configurable.
+    configured: Configured,
+    year_can_vary: bool,
     scope: String,
     /// None until `key` and `printer` are those of `series`, `scope` and this date.
     date: Option<Date>,
@@ -32,6 +38,8 @@ impl Numberer {
         if self.series.fresh().is_none_or(|series| series.name != name) {
             self.date = None;
             self.series = Cached::load(|| series::require(name))?;
+            self.configured = Configured::default();
+            self.year_can_vary = self.definition().year_can_vary();
         }
         Ok(self.definition())
     }
@@ -41,13 +49,27 @@ impl Numberer {
         self.series.last().expect("a series was chosen")
     }
 
-    /// Turns to the counter of `scope` at `moment`.
+    /// Turns to the counter of `scope` at `moment`, in order to take from it.
     #[inline]
     pub fn counter(&mut self, scope: &str, moment: Moment) -> Result<Key<'_>> {
+        if self.year_can_vary {
+            year_lock::share(self.definition(), scope)?;
+        }
+        self.look_at(scope, moment)
+    }
+
+    /// As [`Numberer::counter`], but it waits for nobody, and no number may be taken.
+    #[inline]
+    pub fn look_at(&mut self, scope: &str, moment: Moment) -> Result<Key<'_>> {
         let series = self.series.last().expect("a series was chosen");
+        if series.configurable && self.configured.turn(series, scope)? {
+            self.date = None;
+        }
+        let series = self.configured.series().unwrap_or(series);
         let date = moment.date_in(&series.time_zone).map_err(naming(series))?;
         if self.date != Some(date) || !same_scope(&self.scope, scope) {
             self.date = None;
+            series.check_scope(scope)?;
             series.write_key(scope, series.period(date), &mut self.key)?;
             series.rebind(scope, date, &mut self.printer);
             scope.clone_into(&mut self.scope);
@@ -60,14 +82,25 @@ impl Numberer {
     #[inline]
     pub fn take(&mut self, n: Count) -> Result<Run> {
         let run = counter::take(Key::new(&self.key)?, n)?;
-        if self.series.fresh().is_none() {
-            self.follow_redefinition()?;
-        }
+        self.follow_changes()?;
         Ok(run)
     }
 
+    /// Call this between waiting for a counter and printing its number.
+    #[inline]
+    pub fn follow_changes(&mut self) -> Result<()> {
+        let reconfigured = self.definition().configurable && {
+            catalog::refresh();
+            !self.configured.is_fresh()
+        };
+        match reconfigured || self.series.fresh().is_none() {
+            true => self.follow_redefinition(),
+            false => Ok(()),
+        }
+    }
+
     /// A redefinition checks only the numbers that are taken before it, so a number that waited for
-    /// one is printed in the new format.
+    /// one is printed in the new format. Likewise, it gets the prefix that it waited for.
     #[cold]
     fn follow_redefinition(&mut self) -> Result<()> {
         let (name, key) = (self.definition().name.clone(), self.key.clone());
@@ -121,12 +154,18 @@ thread_local! {
     static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
+/// [`Numberer::counter`] or [`Numberer::look_at`].
+trait Turn: for<'a> FnOnce(&'a mut Numberer, &str, Moment) -> Result<Key<'a>> {}
+
+impl<T: for<'a> FnOnce(&'a mut Numberer, &str, Moment) -> Result<Key<'a>>> Turn for T {}
+
 /// Runs `body` on the counter of `scope` at the moment that `when` reads.
 #[inline]
 fn with_counter<T>(
     name: &str,
     scope: Option<Any>,
     when: impl FnOnce(&mut String) -> Result<Moment>,
+    turn: impl Turn,
     body: impl FnOnce(&mut Numberer) -> Result<T>,
 ) -> Result<T> {
     // It is taken out for the call, as a source's view or a trigger may call back in.
@@ -134,11 +173,8 @@ fn with_counter<T>(
     let Scratch { numberer, buffer } = &mut *scratch;
     let series = numberer.series(name)?;
     let moment = when(buffer).map_err(naming(series))?;
-    let scope = match scope {
-        Some(scope) => scope.text(buffer).ok_or_else(|| bad_scope(series))?,
-        None => "",
-    };
-    numberer.counter(scope, moment)?;
+    let scope = scope.map_or(Ok(""), |scope| read_scope(name, scope, buffer))?;
+    turn(numberer, scope, moment)?;
     let result = body(numberer);
     SCRATCH.set(Some(scratch));
     result
@@ -149,6 +185,7 @@ pub fn next_number(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Re
         name,
         scope,
         |buffer| read_at(at, buffer),
+        Numberer::counter,
         |numberer| {
             let number = numberer.take(Count::ONE)?.first();
             numberer.print(number).map(Returned::text)
@@ -161,8 +198,21 @@ pub fn key(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> 
         name,
         scope,
         |buffer| read_at(at, buffer),
+        Numberer::look_at,
         |numberer| Ok(Returned::text(&numberer.key)),
     )
+}
+
+/// What [`next_number`] would give now.
+pub fn preview(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> {
+    catalog::refresh();
+    let when = |buffer: &mut String| read_at(at, buffer);
+    with_counter(name, scope, when, Numberer::look_at, |numberer| {
+        let (series, key) = (numberer.definition(), Key::new(&numberer.key)?);
+        let standing = standing(series, key)?;
+        let number = (series.rule().following(key, standing)?).take(key, standing, 1)?;
+        numberer.print(number.first()).map(Returned::text)
+    })
 }
 
 /// The key of a call whose arguments are constants.
@@ -197,6 +247,7 @@ fn with_serial<T>(module: Any, ym: Any, body: impl FnOnce(Key) -> Result<T>) -> 
         Definition::NEXT_SERIAL,
         Some(module),
         |buffer| read_ym(ym, buffer),
+        Numberer::counter,
         |numberer| body(Key::new(&numberer.key)?),
     )
 }
@@ -229,10 +280,13 @@ pub fn naming(series: &Definition) -> impl FnOnce(Error) -> Error {
     }
 }
 
-#[cold]
-fn bad_scope(series: &Definition) -> Error {
-    naming(series)(Error::invalid(
-        "a scope is text, a number, a uuid or an enum",
-        "A date comes after the scope, which is '' for none. Cast any other type to text.",
-    ))
+/// A scope of the series `name`, as text.
+#[inline]
+pub fn read_scope<'a>(name: &str, scope: Any<'a>, buffer: &'a mut String) -> Result<&'a str> {
+    scope.text(buffer).ok_or_else(|| {
+        Error::invalid(
+            format!("series \"{name}\": a scope is text, a number, a uuid or an enum"),
+            "A date comes after the scope, which is '' for none. Cast any other type to text.",
+        )
+    })
 }

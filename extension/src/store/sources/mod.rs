@@ -5,9 +5,10 @@ pub mod registry;
 pub mod scan;
 pub mod search;
 
-use serialno_core::{Definition, Key, Locator, Result};
+use serialno_core::{Definition, Key, Result};
 
 use self::search::Filter;
+use super::settings;
 use crate::pg::{catalog, cursor};
 
 pub fn has_sources(series: &Definition) -> Result<bool> {
@@ -23,7 +24,7 @@ pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
     }
     let (scope, period) = series.split(key)?;
     let mut locator = match period {
-        Some(period) => Locator::new(series, period.year()),
+        Some(period) => settings::locator(series, period.year()),
         None => scan::locator(series)?,
     };
     // `invoice::2027` is a counter of its own, but its rows are those of `invoice:2027`.
@@ -35,7 +36,7 @@ pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
     cursor::in_newest_snapshot(|| {
         let mut highest = None;
         for source in &sources {
-            let filter = Filter::counter(series, scope, period, &source.columns);
+            let filter = Filter::counter(locator.series_for(scope), scope, period, &source.columns);
             source.each_number(series, &filter, &mut locator, |key, number| {
                 if Some(number) > highest && key == wanted {
                     highest = Some(number);

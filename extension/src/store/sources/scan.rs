@@ -11,6 +11,7 @@ use crate::pg::relation::Relation;
 use crate::pg::time::Moment;
 use crate::pg::{cursor, role};
 use crate::store::cache::Cached;
+use crate::store::settings::{self, Configured};
 
 /// A source whose table is locked.
 pub struct Open {
@@ -57,7 +58,7 @@ pub fn open(series: &Definition) -> Result<Vec<Open>> {
 
 /// A locator for rows of any period.
 pub fn locator(series: &Definition) -> Result<Locator<'_>> {
-    Ok(Locator::new(
+    Ok(settings::locator(
         series,
         Moment::now().date_in(&series.time_zone)?.year(),
     ))
@@ -103,6 +104,7 @@ impl Open {
 
         let arguments: Vec<&dyn ToSql> = filter.arguments.iter().map(|text| text as _).collect();
         let (mut number_buffer, mut scope_buffer) = (String::new(), String::new());
+        let mut configured = Configured::default();
         let read = || {
             cursor::stream(&self.query(filter), &arguments, |[number, scope, date]| {
                 let Some(value) = number.and_then(|number| number.number(&mut number_buffer))
@@ -110,10 +112,11 @@ impl Open {
                     return;
                 };
                 let scope = scope.and_then(|scope| scope.text(&mut scope_buffer));
-                let date = date.and_then(|date| date.moment()?.date_in(&series.time_zone).ok());
+                let scope = scope.unwrap_or("");
+                let date = date.and_then(|date| configured.day(series, scope, date.moment()?).ok());
                 visit(SourceRow {
                     value: Some(value),
-                    scope: scope.unwrap_or(""),
+                    scope,
                     date,
                     due: false,
                 });

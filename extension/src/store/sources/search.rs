@@ -29,13 +29,14 @@ impl Filter {
         columns: &Columns,
     ) -> Self {
         let mut filter = Self::constant(false);
+        let letters = series.searches_meet_letters();
         for search in series.searches(scope, period, columns.number.kind.is_integer()) {
             let Search {
                 prefix,
                 by_scope,
                 by_date,
             } = search;
-            let mut tests = vec![filter.prefix(&columns.number, &prefix)];
+            let mut tests = vec![filter.prefix(&columns.number, &prefix, letters)];
             if by_scope {
                 tests.push(filter.scope(columns.scope.as_ref(), scope));
             }
@@ -58,14 +59,15 @@ impl Filter {
         format!("${}{cast}", self.arguments.len())
     }
 
-    /// The values that start with `prefix` and then a digit.
-    fn prefix(&mut self, column: &Column, prefix: &str) -> String {
+    /// The values that start with `prefix` and then a digit, or with `letters` a capital too.
+    fn prefix(&mut self, column: &Column, prefix: &str, letters: bool) -> String {
         let name = reference(column);
         if column.kind.is_integer() {
             return integer_ranges(&name, prefix);
         }
         let from = self.parameter(column, format!("{prefix}0"));
-        let below = self.parameter(column, format!("{prefix}:"));
+        let past = if letters { '[' } else { ':' };
+        let below = self.parameter(column, format!("{prefix}{past}"));
         // One spelling for indexes with pattern operators, and one for those in the "C" collation.
         let mut sql = format!(
             "{name} ~>=~ {from} AND {name} ~<~ {below} \
@@ -78,10 +80,9 @@ impl Filter {
             let text = format!("{prefix}{digits}");
             column.sorts_before(prefix, &text) && column.sorts_before(&text, &end)
         };
-        if ["0", "1", "9", "9999999999999999999"]
-            .into_iter()
-            .all(inside)
-        {
+        // No range is sure to hold all letters: some alphabets put AA after Z.
+        let samples = ["0", "1", "9", "9999999999999999999"];
+        if !letters && samples.into_iter().all(inside) {
             let (from, below) = (
                 self.parameter(column, prefix.to_owned()),
                 self.parameter(column, end),
