@@ -17,8 +17,7 @@ pub enum Edition {
 impl Edition {
     pub fn has_mode(self, mode: Mode) -> bool {
         match mode {
-            Mode::Gapless => true,
-            Mode::Concurrent => self != Self::MySql,
+            Mode::Gapless | Mode::Concurrent => true,
             Mode::Redis => self == Self::Extension,
         }
     }
@@ -42,9 +41,9 @@ impl Edition {
 
     /// The mode that stands in here for `mode`, where no Redis is set.
     pub fn nearest_mode(self, mode: Mode) -> Mode {
-        match mode != Mode::Gapless && self.has_mode(Mode::Concurrent) {
-            true => Mode::Concurrent,
-            false => Mode::Gapless,
+        match mode {
+            Mode::Gapless => Mode::Gapless,
+            Mode::Concurrent | Mode::Redis => Mode::Concurrent,
         }
     }
 

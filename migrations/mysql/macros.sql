@@ -4,16 +4,45 @@
 IF NOT (v_joined OR @@autocommit) THEN {{ verb }} AND NO CHAIN NO RELEASE; END IF
 {%- endmacro %}
 
--- Sets v_joined where the caller has a transaction open.
-{% macro joined() -%}
-{% if mariadb %}
-SET v_joined = @@in_transaction
-{%- else %}
+-- What follows the declarations of a procedure that applications call. It sets v_joined where the
+-- caller has a transaction open. The routines pass values in LAST_INSERT_ID, which the server
+-- restores after a function or a trigger, and `close` after a procedure.
+{% macro open() -%}
+DECLARE v_joined BOOLEAN DEFAULT {{ "@@in_transaction" if mariadb else "FALSE" }};
+DECLARE v_callers_id BIGINT UNSIGNED DEFAULT LAST_INSERT_ID();
+DECLARE EXIT HANDLER FOR SQLEXCEPTION
+BEGIN
+  {{ close("ROLLBACK") }};
+  RESIGNAL;
+END
+{%- if not mariadb %};
 BEGIN
   DECLARE CONTINUE HANDLER FOR 1568 SET v_joined = TRUE;
-  SET @@transaction_isolation = @@transaction_isolation;
+  SET @@{{ isolation }} = @@{{ isolation }};
 END
 {%- endif %}
+{%- endmacro %}
+
+{% macro close(verb) -%}
+SET v_callers_id = LAST_INSERT_ID(v_callers_id);
+{{ commit(verb) }}
+{%- endmacro %}
+
+-- Some accounts may write even then, but a replica's numbers would be issued again by its source.
+{% macro is_writable() -%}
+CONCAT(@@read_only) IN ('0', 'OFF')
+{%- endmacro %}
+
+{% macro refuse_replica(subject) -%}
+IF NOT {{ is_writable() }} THEN
+  CALL serialno_fail('25006', 'cannot use ? on a read-only server. Call the primary.', {{ subject }});
+END IF
+{%- endmacro %}
+
+{% macro refuse_long_key() -%}
+IF CHAR_LENGTH(p_key) > 191 THEN
+  CALL serialno_fail('22001', 'key ? is longer than 191 characters. Use a shorter key.', p_key);
+END IF
 {%- endmacro %}
 
 -- A locking read sees the newest definition, and keeps it until the transaction ends.
@@ -24,13 +53,157 @@ WHERE name = SUBSTRING_INDEX(p_key, ':', 1) AND LOCATE(' :', p_key) <> LOCATE(':
 LOCK IN SHARE MODE
 {%- endmacro %}
 
+-- Sets v_max and v_concurrent for p_key. On a replica v_concurrent is null, which no quick way takes.
+{% macro read_mode() -%}
+{{ newest }} SELECT IFNULL(MAX(max_no), 999999), IF({{ is_writable() }}, MAX(mode) <=> 'concurrent', NULL)
+INTO v_max, v_concurrent FROM {{ its_series() }}
+{%- endmacro %}
+
+-- The row of serialno_guards on which the creators of a counter queue.
+{% macro guard(key) -%}
+CRC32(RTRIM({{ key }})) MOD 32768
+{%- endmacro %}
+
+-- The row of serialno_guards that the users of a counter's lanes share, and whoever empties them locks.
+{% macro gate(key) -%}
+(CRC32(RTRIM({{ key }})) + 1) MOD 32768
+{%- endmacro %}
+
+-- Callers hold a lane while they wait for the counter, so all must be out before both are locked.
+{% macro close_gate() -%}
+{{ newest }} SELECT COUNT(*) INTO v_found FROM serialno_guards WHERE guard = {{ gate("p_key") }} FOR UPDATE
+{%- endmacro %}
+
+-- The row of serialno_guards that the callers of a configurable scope share, and serialno_configure locks.
+{% macro scope_gate() -%}
+(CRC32(CONCAT(RTRIM(p_series), ':', RTRIM(p_scope))) + 2) MOD 32768
+{%- endmacro %}
+
+-- Sets v_seen as serialno_find does. Without that function, or the right to its table, every counter looks new.
+{% macro find() -%}
+BEGIN
+  DECLARE CONTINUE HANDLER FOR 1142, 1305 SET v_seen = NULL;
+  SET v_seen = serialno_find(p_key);
+END
+{%- endmacro %}
+
 -- The usual call: one step of a counter that exists and stays within v_max. Sets `number` if it was taken.
 -- Where the row is missing this locks a gap, on which the creators of different keys would deadlock.
 {% macro step(number) -%}
 {{ newest }} UPDATE `sequence` SET current_no = LAST_INSERT_ID(current_no + step)
 WHERE `key` = p_key AND IF(current_no BETWEEN 0 AND v_max, step BETWEEN 1 AND v_max - current_no, FALSE);
-IF ROW_COUNT() = 1 THEN
-  SET {{ number }} = LAST_INSERT_ID(), v_callers_id = LAST_INSERT_ID(v_callers_id);
+SET {{ number }} = IF(ROW_COUNT() = 1, LAST_INSERT_ID(), NULL)
+{%- endmacro %}
+
+-- The same within a transaction, where v_seen says that the row is there. MySQL 5.7 always upserts:
+-- there an upsert wants a wider lock than an UPDATE holds, and deadlocks when it follows one.
+{% macro step_if_seen(number) -%}
+{% if mysql5 %}
+SET {{ number }} = NULL
+{%- else %}
+IF v_seen IS NOT NULL THEN
+  {{ step(number) }};
+END IF
+{%- endif %}
+{%- endmacro %}
+
+-- Locks the counter p_key and sets v_last and v_step. If there is none, it leaves them alone and
+-- inserts a row of no meaning, which the caller must set or delete.
+{% macro claim() -%}
+{{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, LAST_INSERT_ID(0), v_step)
+ON DUPLICATE KEY UPDATE step = IF(LAST_INSERT_ID(1), step, NULL);
+IF LAST_INSERT_ID() = 1 THEN
+  {{ newest }} SELECT current_no, step INTO v_last, v_step FROM `sequence` WHERE `key` = p_key FOR UPDATE;
+{% if mysql5 %}
+ELSE
+  {{ widen_lock() }};
+{% endif %}
+END IF
+{%- endmacro %}
+
+-- On MySQL 5.7 an upsert wants a wider lock than a row's creator holds. Taking it at once, before
+-- others wait for the row, spares the creator's next call a deadlock with them.
+{% macro widen_lock() -%}
+INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, 0, 1) ON DUPLICATE KEY UPDATE step = step
+{%- endmacro %}
+
+-- Takes `number` from the counter's own row, whatever that needs, unless it is set already.
+{% macro or_count(number) -%}
+IF {{ number }} IS NULL THEN
+  BEGIN
+    DECLARE v_start, v_step, v_limit DECIMAL(20);
+    DECLARE v_cycles BOOLEAN;
+    CALL serialno_count(p_key, 1, {{ number }}, v_start, v_step, v_limit, v_cycles);
+  END;
+END IF
+{%- endmacro %}
+
+-- Takes v_number from p_key within a transaction.
+{% macro draw() -%}
+{{ read_mode() }};
+IF NOT v_concurrent THEN
+  {{ find() }};
+  {{ step_if_seen("v_number") }};
+ELSEIF v_concurrent THEN
+  CALL serialno_lane(p_key, v_max, TRUE, v_number);
+END IF;
+{{ or_count("v_number") }}
+{%- endmacro %}
+
+-- Takes v_number from p_key in a procedure that has used `open`.
+{% macro take() -%}
+IF v_joined THEN
+  CALL serialno_draw(p_key, v_number);
+ELSE
+  -- Locks end with each statement here, so a missing row may be tried for.
+  {{ read_mode() }};
+  IF NOT v_concurrent THEN
+    {{ step("v_number") }};
+  ELSEIF v_concurrent THEN
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1142 BEGIN END;
+      {{ newest }} UPDATE serialno_lanes SET last_no = LAST_INSERT_ID(last_no + step), used_at = {{ now() }}
+      WHERE `key` = p_key AND lane = {{ lane() }} AND {{ has_numbers() }};
+      SET v_number = IF(ROW_COUNT() = 1, LAST_INSERT_ID(), NULL);
+    END;
+  END IF;
+  IF v_number IS NULL THEN
+    {{ commit("COMMIT") }};
+    IF v_concurrent THEN
+      CALL serialno_lane(p_key, v_max, NOT @@autocommit, v_number);
+    END IF;
+    {{ or_count("v_number") }};
+  END IF;
+END IF
+{%- endmacro %}
+
+-- NOW() stands still for as long as the caller's statement runs.
+{% macro now() -%}
+UNIX_TIMESTAMP(SYSDATE(6))
+{%- endmacro %}
+
+-- Connections that share a lane only wait for each other.
+{% macro lane() -%}
+CONNECTION_ID() MOD 1024
+{%- endmacro %}
+
+-- A block expires, so that a number is above all that were committed two seconds before.
+{% macro has_numbers() -%}
+last_no < end_no AND {{ now() }} - filled_at BETWEEN 0 AND 1.8
+{%- endmacro %}
+
+-- The number that follows `last`, over a row of serialno_series. Null where the counter is used up.
+{% macro after(last, step) -%}
+CASE WHEN {{ last }} IS NULL THEN start_no
+  WHEN CAST({{ last }} AS DECIMAL(20)) + {{ step }} <= max_no THEN {{ last }} + GREATEST({{ step }}, 0)
+  WHEN cycles THEN start_no END
+{%- endmacro %}
+
+{% macro refuse_stopped(stands_still, is_used_up) -%}
+IF {{ stands_still }} THEN
+  CALL serialno_fail('22023', 'counter ? would repeat its numbers. Give its row a step of 1 or more.', p_key);
+ELSEIF {{ is_used_up }} THEN
+  CALL serialno_fail('2200H', 'counter ? is used up. Raise the max of its series, or let it cycle.', p_key);
 END IF
 {%- endmacro %}
 
@@ -40,12 +213,4 @@ IF({{ first }} + ({{ steps }}) * v_step <= v_max, {{ first }} + ({{ steps }}) * 
   v_start + ({{ first }} + ({{ steps }}) * v_step - v_max - 1) DIV v_step * v_step
     MOD (v_max - v_start - (v_max - v_start) MOD v_step + v_step),
   NULL))
-{%- endmacro %}
-
-{% macro fiscal_year() -%}
-(YEAR(v_day) - (MONTH(v_day) < v_year_starts))
-{%- endmacro %}
-
-{% macro quarter() -%}
-((MONTH(v_day) + 12 - v_year_starts) MOD 12 DIV 3 + 1)
 {%- endmacro %}

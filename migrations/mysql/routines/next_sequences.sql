@@ -4,20 +4,15 @@ CREATE PROCEDURE next_sequences(p_key {{ text }}, p_count BIGINT)
 BEGIN
   DECLARE v_first, v_stride BIGINT;
   DECLARE v_start, v_step, v_max DECIMAL(20);
-  DECLARE v_joined, v_cycles BOOLEAN DEFAULT FALSE;
-  DECLARE EXIT HANDLER FOR SQLEXCEPTION
-  BEGIN
-    {{ sql.commit("ROLLBACK") }};
-    RESIGNAL;
-  END;
-  {{ sql.joined() }};
+  DECLARE v_cycles BOOLEAN;
+  {{ sql.open() }};
   IF NOT EXISTS (SELECT 1 FROM serialno_integers WHERE i = 999) THEN
     CALL serialno_fail('22023', 'table ? was emptied. Empty serialno_history too, and run serialno migrate.',
       'serialno_integers');
   END IF;
-  CALL serialno_take(p_key, p_count, v_first, v_start, v_step, v_max, v_cycles);
+  CALL serialno_count(p_key, p_count, v_first, v_start, v_step, v_max, v_cycles);
   -- Rows reach the caller as they are made, so the numbers must be durable first.
-  {{ sql.commit("COMMIT") }};
+  {{ sql.close("COMMIT") }};
 
   -- The usual batch needs neither decimals nor a sort.
   IF p_count = 1 OR p_count <= 1000 AND v_step BETWEEN 1 AND 1e15 AND v_first + (p_count - 1) * v_step <= v_max THEN

@@ -1,16 +1,17 @@
-CREATE FUNCTION next_serial(p_module {{ text }}, p_ym {{ text }}) RETURNS BIGINT
+{% import "mysql/documents.sql" as documents %}
+CREATE FUNCTION next_serial(p_scope {{ text }}, p_at {{ text }}) RETURNS BIGINT
 {{ traits }}
 BEGIN
+  DECLARE p_series CHAR(11) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT 'next_serial';
   DECLARE v_number BIGINT;
-  DECLARE v_day DATE;
-  DECLARE v_template {{ text }};
-  DECLARE v_width, v_year_starts INT;
-  SET p_ym = TRIM(p_ym);
-  IF p_ym REGEXP '^[1-9][0-9]{3}-?(0[1-9]|1[0-2])$' THEN
-    SET p_ym = CONCAT(LEFT(p_ym, 4), '-', RIGHT(p_ym, 2), '-01');
-  ELSEIF CHAR_LENGTH(p_ym) < 10 THEN
-    CALL serialno_fail('22023', '? is not a year and month. Write it as 202701 or 2027-01, or pass a date.', p_ym);
+  {{ documents.variables() }};
+  SET p_at = TRIM(p_at);
+  IF p_at REGEXP '^[1-9][0-9]{3}-?(0[1-9]|1[0-2])$' THEN
+    SET p_at = CONCAT(LEFT(p_at, 4), '-', RIGHT(p_at, 2), '-01');
+  ELSEIF CHAR_LENGTH(p_at) < 10 THEN
+    CALL serialno_fail('22023', '? is not a year and month. Write it as 202701 or 2027-01, or pass a date.', p_at);
   END IF;
-  CALL serialno_document('next_serial', p_module, p_ym, v_number, v_day, v_template, v_width, v_year_starts);
+  {{ documents.locate(true) }};
+  CALL serialno_draw(p_key, v_number);
   RETURN v_number;
 END

@@ -25,6 +25,7 @@ DEALLOCATE PREPARE serialno_statement;
 
 CREATE TABLE IF NOT EXISTS serialno_guards (
   guard SMALLINT NOT NULL,
+  changes BIGINT NOT NULL DEFAULT 0 COMMENT 'Rises when a scope with this hash is configured',
   PRIMARY KEY (guard)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin
   COMMENT = 'Rows to lock in place of a counter that may not exist, chosen by the hash of its key';

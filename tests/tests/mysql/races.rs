@@ -2,7 +2,7 @@
 
 use crate::{BINARY_LOG, CALLS};
 use serialno_tests::mysql::{Database, Pending, Session, on_each, on_each_private};
-use serialno_tests::{assert_distinct, assert_one_to, wait_until};
+use serialno_tests::{assert_distinct, assert_one_to};
 use std::time::Instant;
 
 fn first_taker_rolls_back(db: &Database, begin: &str, call: &str, waiters: i64) {
@@ -33,7 +33,7 @@ fn when_a_keys_creator_rolls_back_those_who_wait_get_one_to_n() {
 }
 
 #[test]
-fn a_cancelled_waiter_holds_nobody_up_and_gives_up_its_lock_when_it_tries_again() {
+fn a_cancelled_waiter_holds_nobody_up() {
     on_each(|db| {
         let (creator, cancelled) = (db.connect(), db.connect());
         creator.run("BEGIN; SELECT next_sequence('k')");
@@ -42,21 +42,45 @@ fn a_cancelled_waiter_holds_nobody_up_and_gives_up_its_lock_when_it_tries_again(
         assert!(waiter.finish().result.is_err());
         creator.run("COMMIT");
 
-        let (newcomer, began) = (db.connect(), Instant::now());
-        let call = newcomer.start(&format!("{}; SHOW WARNINGS", CALLS[1]));
-        let state = format!(
-            "SELECT state FROM information_schema.processlist WHERE id = {}",
-            newcomer.id()
-        );
-        wait_until("the call to end", || {
-            // Merely trying for the lock shows this state for an instant.
-            assert!(creator.text(&state) != "User lock" || began.elapsed().as_secs() < 5);
-            call.is_finished()
-        });
-        assert_eq!(call.finish().rows(), [["2"]]);
-
+        let newcomer = db.connect();
+        newcomer.run("SET innodb_lock_wait_timeout = 1");
+        assert_eq!(newcomer.texts(&format!("{}; SHOW WARNINGS", CALLS[1])), ["2"]);
         assert_eq!(cancelled.next("k"), 3);
-        assert_eq!(cancelled.int("SELECT RELEASE_ALL_LOCKS()"), 0);
+    });
+}
+
+#[test]
+fn a_deadlock_among_new_connections_is_reported_at_once() {
+    on_each(|db| {
+        for exists in [false, true] {
+            let [a, b, c] = [(); 3].map(|()| db.connect());
+            a.run("DELETE FROM `sequence`");
+            if exists {
+                a.run("INSERT INTO `sequence` VALUES ('10', 0, 1), ('11', 0, 1)");
+            }
+            let take = |key| format!("SELECT next_sequence('{key}')");
+            a.run(&format!("BEGIN; {}", take(10)));
+            b.run(&format!("BEGIN; {}", take(11)));
+            let bystander = c.start_blocked(&take(11));
+            let first = a.start_blocked(&format!("{}; COMMIT", take(11)));
+            let began = Instant::now();
+            let second = b.start(&format!("{}; COMMIT", take(10)));
+
+            let answers = [bystander, first, second].map(Pending::finish);
+            assert!(began.elapsed().as_secs() < 5);
+            let failures: Vec<_> = answers.iter().filter_map(|it| it.sqlstate()).collect();
+            assert_eq!(failures, ["40001"]);
+        }
+    });
+}
+
+#[test]
+fn a_call_leaves_no_named_lock_or_variable_that_would_pin_a_proxy() {
+    on_each(|db| {
+        let routines = db.dump(&["--compact", "--routines", "-t", "-d"]);
+        for word in ["GET_LOCK", "processlist", "@serialno"] {
+            assert!(!routines.contains(word), "{word}");
+        }
     });
 }
 
@@ -118,7 +142,6 @@ fn a_holder_takes_more_numbers_while_others_wait() {
         a.run("BEGIN; DO next_sequence('k')");
         let waiting = [(); 2].map(|()| db.connect().start_blocked(CALLS[1]));
         assert_eq!(a.ints(&CALLS.join(";")), [2, 3, 4]);
-        // Enough other keys for the connection to forget this one.
         a.run("SELECT next_sequence(CONCAT('other', i)) FROM serialno_integers WHERE i < 400");
         assert_eq!(a.next("k"), 5);
         a.run("COMMIT");

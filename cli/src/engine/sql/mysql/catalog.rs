@@ -1,6 +1,6 @@
 //! Reading and storing series and sources.
 
-use serialno_core::{Definition, Field, Part, Source};
+use serialno_core::{Definition, Source};
 
 use super::{Lock, SQL};
 use crate::catalog::Catalog;
@@ -66,13 +66,13 @@ pub fn prepare_series(name: &str) -> Vec<String> {
     )]
 }
 
+/// The template is emptied, since only 0.1.0 keeps it true.
 pub fn store_series(series: &Definition) -> String {
-    let format = series.printed_format();
     let past: Vec<&str> = series.past_formats.iter().map(|it| it.as_str()).collect();
     format!(
         "UPDATE serialno_series SET revision = revision + 1, start_no = {}, step = {}, max_no = {},
-           cycles = {}, format = {}, resets = '{}', time_zone = {}, year_starts = {}, template = {},
-           width = {}, past_formats = {}
+           cycles = {}, format = {}, resets = '{}', time_zone = {}, year_starts = {}, template = '',
+           mode = '{}', configurable = {}, prefix = {}, past_formats = {}
          WHERE name = {}",
         series.start,
         series.step,
@@ -82,32 +82,12 @@ pub fn store_series(series: &Definition) -> String {
         series.reset,
         SQL.text(&series.time_zone),
         series.year_starts,
-        SQL.text(&format.parts().iter().map(template).collect::<String>()),
-        format.width(),
+        series.mode,
+        series.configurable,
+        SQL.text(&series.prefix),
         SQL.text(&serde_json::json!(past).to_string()),
         SQL.text(&series.name),
     )
-}
-
-/// A part of a format as `next_number` reads it.
-fn template(part: &Part) -> String {
-    let token = match part {
-        Part::Text(text) => return text.replace('%', "%%").replace('~', "~t"),
-        Part::Number { .. } => "~n",
-        Part::Scope { .. } => "~s",
-        Part::Check(serialno_core::Check::Luhn) => "~l",
-        Part::Date(Field::Year) => "%Y",
-        Part::Date(Field::Year2) => "%y",
-        Part::Date(Field::Month) => "%m",
-        Part::Date(Field::Day) => "%d",
-        Part::Date(Field::Quarter) => "~q",
-        Part::Date(Field::FiscalYear) => "~F",
-        Part::Date(Field::FiscalYear2) => "~f",
-        Part::Date(Field::FiscalEnd) => "~E",
-        Part::Date(Field::FiscalEnd2) => "~e",
-        _ => unimplemented!("a template for {part:?}"),
-    };
-    token.to_owned()
 }
 
 /// A new attachment has an empty stem until its triggers are there.

@@ -1,9 +1,12 @@
 //! The dialect of MySQL and MariaDB.
 
+mod adoption;
 mod catalog;
+mod compiled;
 mod counters;
 mod describe;
 mod replace;
+mod routine;
 mod routines;
 mod session;
 mod tables;
@@ -31,6 +34,8 @@ pub struct MySql {
     mariadb: bool,
     mysql5: bool,
     has_snapshot_isolation: bool,
+    /// Its name for the isolation level. The other is missing or deprecated.
+    isolation: &'static str,
 }
 
 impl MySql {
@@ -50,7 +55,12 @@ impl MySql {
             _ if version >= [11, 5, 0] => 0,
             _ => u32::MAX,
         };
+        let renamed = if mariadb { [11, 1, 0] } else { [5, 7, 20] };
         Self {
+            isolation: match version < renamed {
+                true => "tx_isolation",
+                false => "transaction_isolation",
+            },
             mariadb,
             mysql5: !mariadb && version[0] == 5,
             has_snapshot_isolation: mariadb && version[2] >= arrived,
@@ -78,7 +88,7 @@ impl Dialect for MySql {
     }
 
     fn deploy(&self, db: &mut Connection, work: Work) -> Result<()> {
-        session::lock_deploys(db)?;
+        let _holder = session::lock_deploys(db)?;
         work(db)
     }
 
@@ -115,8 +125,10 @@ impl Dialect for MySql {
     }
 
     fn reconcile(&self, db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
-        routines::reconcile(*self, db, wanted, plan)?;
-        triggers::reconcile(db, wanted, plan)
+        let removals = routines::reconcile(*self, db, wanted, plan)?;
+        triggers::reconcile(db, wanted, plan)?;
+        plan.steps.extend(removals);
+        Ok(())
     }
 
     fn faults(&self, db: &mut Connection, _: &Blueprint) -> Result<Vec<Fault>> {
@@ -134,7 +146,7 @@ impl Dialect for MySql {
     fn check_series(&self, db: &mut Connection, series: &Definition, adopts: bool) -> Result<()> {
         catalog::check_zone(db, series)?;
         match adopts {
-            true => routines::refuse_beside_original(db, &series.name),
+            true => adoption::refuse_beside_original(db, &series.name),
             false => Ok(()),
         }
     }
@@ -218,8 +230,11 @@ impl Dialect for MySql {
         counters::select(keys, limit, lock)
     }
 
-    fn empty_lanes(&self, _: Keys) -> Vec<String> {
-        Vec::new()
+    fn empty_lanes(&self, keys: Keys) -> Vec<String> {
+        vec![format!(
+            "DELETE FROM serialno_lanes WHERE {}",
+            keys.sql(SQL)
+        )]
     }
 
     fn write_counters(&self, counters: &[(String, Counter)], may_go_back: bool) -> String {

@@ -3,11 +3,15 @@
 use std::thread;
 use std::time::Duration;
 
-use super::routines::{HOLDER, Routine, TRIAL};
+use super::routine::Routine;
 use super::session::{alter, greet, patiently};
 use crate::connection::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::patience::LOCK_ATTEMPT_SECONDS;
+
+/// These two exist only while a routine is being replaced.
+pub const TRIAL: &str = "serialno_trial";
+pub const HOLDER: &str = "serialno_holder";
 
 /// Runs the `statements` that replace `routine`: one, or a drop and a create.
 pub fn replace(db: &mut Connection, routine: &Routine, statements: &[String]) -> Result<()> {

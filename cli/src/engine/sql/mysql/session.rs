@@ -12,6 +12,11 @@ const SESSION: &str = "SET NAMES utf8mb4 COLLATE utf8mb4_bin, \
 /// How long a script's statement may hold up the application. It cannot try again as `migrate` does.
 const SCRIPT_LOCK_SECONDS: u32 = 5;
 
+/// How Galera and Percona XtraDB Cluster refuse `GET_LOCK`.
+const NO_NAMED_LOCKS: [&str; 2] = ["1235", "1105"];
+
+const ANOTHER_DEPLOY: &str = "another serialno command is changing this database";
+
 /// Sets a new connection up. Gives its dialect, and whether the server is read-only.
 pub fn greet(db: &mut Connection) -> Result<(MySql, bool)> {
     let mut rows = db.rows(format!(
@@ -43,14 +48,43 @@ pub fn alter(db: &mut Connection, ddl: &str) -> Result<()> {
     patiently(db, |db| db.run(ddl).map(drop))
 }
 
-/// Waits for any other deploy of this database. The lock lasts as long as the connection.
-pub fn lock_deploys(db: &mut Connection) -> Result<()> {
+/// Waits for any other deploy of this database. The lock lasts as long as `db`, or as the
+/// connection that is returned.
+pub fn lock_deploys(db: &mut Connection) -> Result<Option<Connection>> {
     let name = "CONCAT('serialno deploy ', LEFT(SHA2(DATABASE(), 256), 32))";
-    match db.value(format!("SELECT GET_LOCK({name}, {})", db.lock_timeout))? {
-        Some(true) => Ok(()),
-        _ => Err(Error::busy(
-            "another serialno command is changing this database",
-        )),
+    let locked = db.value(format!("SELECT GET_LOCK({name}, {})", db.lock_timeout));
+    match locked {
+        Ok(Some(true)) => Ok(None),
+        Ok(_) => Err(Error::busy(ANOTHER_DEPLOY)),
+        Err(error) if NO_NAMED_LOCKS.iter().any(|code| error.has_code(code)) => {
+            lock_deploys_by_row(db).map(Some)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// A statement that changes a table would commit, so the row is held by a connection of its own.
+fn lock_deploys_by_row(db: &mut Connection) -> Result<Connection> {
+    let table = "information_schema.tables
+        WHERE table_schema = DATABASE() AND table_name = 'serialno_deploys'";
+    if !db.any(table)? {
+        alter(
+            db,
+            "CREATE TABLE IF NOT EXISTS serialno_deploys (id INT NOT NULL PRIMARY KEY) ENGINE = InnoDB
+             COMMENT = 'A row for the serialno command to lock, where there are no named locks'",
+        )?;
+    }
+    let mut holder = db.another()?;
+    greet(&mut holder)?;
+    let locked = patiently(&mut holder, |holder| {
+        holder.run(
+            "INSERT IGNORE INTO serialno_deploys VALUES (1);
+             START TRANSACTION; SELECT id FROM serialno_deploys FOR UPDATE",
+        )
+    });
+    match locked {
+        Err(error) if error.kind == ErrorKind::Busy => Err(Error::busy(ANOTHER_DEPLOY)),
+        locked => locked.map(|_| holder),
     }
 }
 

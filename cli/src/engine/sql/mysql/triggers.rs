@@ -234,10 +234,9 @@ fn fill(series: &Definition, attached: &Resolved) -> String {
         false => format!("SET {target} = next_number({name}, {scope}, {at});"),
         true => format!(
             "BEGIN
-DECLARE v_number, v_width, v_year_starts BIGINT;
-DECLARE v_day DATE;
-DECLARE v_template TEXT CHARACTER SET utf8mb4;
-CALL serialno_document({name}, {scope}, {at}, v_number, v_day, v_template, v_width, v_year_starts);
+DECLARE v_number BIGINT;
+DECLARE v_text TEXT CHARACTER SET utf8mb4;
+CALL serialno_number({name}, {scope}, {at}, v_number, v_text);
 SET {target} = v_number;
 END;"
         ),
