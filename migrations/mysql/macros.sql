@@ -128,12 +128,12 @@ INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, 0, 1) ON DUPLICA
 {%- endmacro %}
 
 -- Takes `number` from the counter's own row, whatever that needs, unless it is set already.
-{% macro or_count(number) -%}
+{% macro or_take(number) -%}
 IF {{ number }} IS NULL THEN
   BEGIN
     DECLARE v_start, v_step, v_limit DECIMAL(20);
     DECLARE v_cycles BOOLEAN;
-    CALL serialno_count(p_key, 1, {{ number }}, v_start, v_step, v_limit, v_cycles);
+    CALL serialno_take(p_key, 1, {{ number }}, v_start, v_step, v_limit, v_cycles);
   END;
 END IF
 {%- endmacro %}
@@ -147,7 +147,7 @@ IF NOT v_concurrent THEN
 ELSEIF v_concurrent THEN
   CALL serialno_lane(p_key, v_max, TRUE, v_number);
 END IF;
-{{ or_count("v_number") }}
+{{ or_take("v_number") }}
 {%- endmacro %}
 
 -- Takes v_number from p_key in a procedure that has used `open`.
@@ -172,7 +172,7 @@ ELSE
     IF v_concurrent THEN
       CALL serialno_lane(p_key, v_max, NOT @@autocommit, v_number);
     END IF;
-    {{ or_count("v_number") }};
+    {{ or_take("v_number") }};
   END IF;
 END IF
 {%- endmacro %}

@@ -10,7 +10,7 @@ BEGIN
     CALL serialno_fail('22023', 'table ? was emptied. Empty serialno_history too, and run serialno migrate.',
       'serialno_integers');
   END IF;
-  CALL serialno_count(p_key, p_count, v_first, v_start, v_step, v_max, v_cycles);
+  CALL serialno_take(p_key, p_count, v_first, v_start, v_step, v_max, v_cycles);
   -- Rows reach the caller as they are made, so the numbers must be durable first.
   {{ sql.close("COMMIT") }};
 

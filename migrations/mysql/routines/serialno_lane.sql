@@ -42,7 +42,7 @@ taking: BEGIN
 {% endif %}
   END IF;
   {{ sql.step_if_seen("v_number") }};
-  {{ sql.or_count("v_number") }};
+  {{ sql.or_take("v_number") }};
 
   SELECT MAX(step) INTO v_found FROM `sequence` WHERE `key` = p_key;
   -- The clock alone would take a slow server for a wait, and the numbers alone an old snapshot.

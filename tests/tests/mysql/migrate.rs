@@ -250,7 +250,7 @@ fn routines_are_replaced_under_traffic_with_no_call_failing() {
         let mut routines = vec!["PROCEDURE serialno_fail", "FUNCTION next_sequence"];
         // On MySQL 5.7 nothing can hold back a CALL between the DROP and the CREATE.
         if !db.server().distribution().is_mysql5() {
-            routines.extend(["PROCEDURE serialno_count", "PROCEDURE get_sequence_proc"]);
+            routines.extend(["PROCEDURE serialno_take", "PROCEDURE get_sequence_proc"]);
         }
         routines
             .iter()

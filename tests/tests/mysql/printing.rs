@@ -138,7 +138,7 @@ fn an_unknown_series_or_zone_and_a_null_are_refused() {
             "22001",
             "next_serial:x",
         );
-        for zone in ["Mars/Olympus", "SYSTEM", "+09:00"] {
+        for zone in ["Mars/Olympus", "SYSTEM", "+9"] {
             db.serialno()
                 .apply_with(format!("[series.k]\ntime_zone = '{zone}'"), &[])
                 .refused(zone);

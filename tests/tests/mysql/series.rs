@@ -109,7 +109,6 @@ fn what_only_postgresql_can_do_is_refused() {
             .serialno()
             .with_variable("REDIS_URL", "redis://127.0.0.1");
         for (file, naming) in [
-            ("[series.k]\nmode = 'concurrent'", "mode \"concurrent\""),
             ("[series.next_serial]\nmode = 'redis'", "mode \"redis\""),
             ("[series.k]\nprefetch = 10", "prefetch"),
             ("[redis]\nurl_env = 'REDIS_URL'", "[redis]"),

@@ -18,7 +18,7 @@ const ROUTINES: [&str; 30] = [
     "serialno_day",
     "serialno_check_period",
     "serialno_guard",
-    "serialno_count",
+    "serialno_take",
     "serialno_refill",
     "serialno_lane",
     "serialno_draw",
@@ -55,9 +55,8 @@ const COMPILED: [(&str, fn(&Series) -> Option<Value>); 2] = [
 ];
 
 /// The procedures that only the routines and triggers of 0.1.0 call.
-const RETIRED: [&str; 4] = [
+const RETIRED: [&str; 3] = [
     "serialno_document",
-    "serialno_take",
     "serialno_upsert",
     "serialno_queue",
 ];

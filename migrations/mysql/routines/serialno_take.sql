@@ -20,12 +20,14 @@ ON DUPLICATE KEY UPDATE
   current_no = IF(p_count = 1, current_no,
     IF(step = v_step, {{ sql.nth("current_no", "p_count - 1") }}, NULL))
 {%- endmacro %}
-CREATE PROCEDURE serialno_count(
+CREATE PROCEDURE serialno_take(
   p_key {{ text }}, p_count BIGINT, OUT v_first BIGINT,
   OUT v_start DECIMAL(20), OUT v_step DECIMAL(20), OUT v_max DECIMAL(20), OUT v_cycles BOOLEAN)
 {{ traits }}
-counting: BEGIN
+take: BEGIN
   DECLARE v_revision, v_own_step, v_seen BIGINT;
+  -- The get_sequence_proc of 0.1.0, which a script leaves in place, expects this to be kept.
+  DECLARE v_callers_id BIGINT UNSIGNED DEFAULT LAST_INSERT_ID();
   DECLARE v_refused_under VARCHAR(41);
   DECLARE v_resets VARCHAR(9);
   DECLARE v_guarded, v_refused BOOLEAN;
@@ -38,7 +40,7 @@ counting: BEGIN
   ELSEIF p_count NOT BETWEEN 0 AND 10000000 THEN
     CALL serialno_fail('22023', 'cannot take that many numbers from ?. Ask for 0 to 10000000.', p_key);
   ELSEIF p_count = 0 THEN
-    LEAVE counting;
+    LEAVE take;
   END IF;
   {{ sql.refuse_replica("p_key") }};
 
@@ -67,13 +69,13 @@ counting: BEGIN
       END IF;
     END;
     IF NOT v_refused THEN
-      SET v_first = CAST(LAST_INSERT_ID() AS SIGNED);
+      SET v_first = CAST(LAST_INSERT_ID() AS SIGNED), v_callers_id = LAST_INSERT_ID(v_callers_id);
 {% if mysql5 %}
       IF v_first = v_start THEN
         {{ sql.widen_lock() }};
       END IF;
 {% endif %}
-      LEAVE counting;
+      LEAVE take;
     END IF;
 
     {{ newest }} SELECT MAX(step) INTO v_own_step FROM `sequence` WHERE `key` = p_key FOR UPDATE;
