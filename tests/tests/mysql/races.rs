@@ -44,7 +44,10 @@ fn a_cancelled_waiter_holds_nobody_up() {
 
         let newcomer = db.connect();
         newcomer.run("SET innodb_lock_wait_timeout = 1");
-        assert_eq!(newcomer.texts(&format!("{}; SHOW WARNINGS", CALLS[1])), ["2"]);
+        assert_eq!(
+            newcomer.texts(&format!("{}; SHOW WARNINGS", CALLS[1])),
+            ["2"]
+        );
         assert_eq!(cancelled.next("k"), 3);
     });
 }

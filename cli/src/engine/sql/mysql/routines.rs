@@ -55,11 +55,7 @@ const COMPILED: [(&str, fn(&Series) -> Option<Value>); 2] = [
 ];
 
 /// The procedures that only the routines and triggers of 0.1.0 call.
-const RETIRED: [&str; 3] = [
-    "serialno_document",
-    "serialno_upsert",
-    "serialno_queue",
-];
+const RETIRED: [&str; 3] = ["serialno_document", "serialno_upsert", "serialno_queue"];
 
 /// Adds the steps that come before the triggers' to `plan`, and returns those that come after.
 pub fn reconcile(
