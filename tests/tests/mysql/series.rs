@@ -118,7 +118,7 @@ fn what_only_postgresql_can_do_is_refused() {
             ),
         ] {
             let message = serialno.apply_with(file, &[]).refused(naming);
-            assert!(message.contains("needs PostgreSQL"), "{message}");
+            assert!(message.contains("MySQL and MariaDB lacks"), "{message}");
         }
         assert_eq!(
             db.connect().texts("SELECT name FROM serialno_series"),
