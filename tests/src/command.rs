@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 /// The command, aimed at one database.
 pub struct Serialno {
     url: String,
+    program: Option<PathBuf>,
     variables: Vec<(String, String)>,
 }
 
@@ -50,8 +51,15 @@ impl Serialno {
     pub fn at(url: impl Into<String>) -> Self {
         Self {
             url: url.into(),
+            program: None,
             variables: Vec::new(),
         }
+    }
+
+    /// Another build of the command, such as an earlier release.
+    pub fn with_program(mut self, program: PathBuf) -> Self {
+        self.program = Some(program);
+        self
     }
 
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
@@ -60,7 +68,7 @@ impl Serialno {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        let mut command = Command::new(self.program.as_deref().unwrap_or_else(|| binary()));
         command
             .env_clear()
             .env("DATABASE_URL", &self.url)

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
-use std::{panic, thread};
+use std::{env, panic, thread};
 
 /// How long anything may take before a test calls it hung, on however busy a machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -31,6 +31,11 @@ pub fn conda_environment(name: &str) -> Option<PathBuf> {
     let script = repository().join("scripts/conda-prefix");
     let prefix = PathBuf::from(process::run(Command::new(script).arg(name)).trim_end());
     prefix.join("bin").is_dir().then_some(prefix)
+}
+
+/// The seed of the random tests: `$SERIALNO_SEED`, or 1.
+pub fn seed() -> u64 {
+    env::var("SERIALNO_SEED").map_or(1, |seed| seed.parse().expect("a number in SERIALNO_SEED"))
 }
 
 /// Polls until `attempt` gives a value, and panics with `what` if it never does.

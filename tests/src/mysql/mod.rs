@@ -5,13 +5,12 @@
 
 mod database;
 mod distribution;
-mod load;
 mod server;
 mod session;
 
+pub use crate::session::Load;
 pub use database::Database;
 pub use distribution::Distribution;
-pub use load::Load;
 pub use server::Server;
 pub use session::{Answer, Connection, Pending, Session, literal};
 

@@ -90,7 +90,12 @@ impl Tree {
 
     /// Builds the extension with a Cargo profile and installs it in this copy.
     pub fn install(&self, profile: &str) {
-        let mut script = Command::new(repository().join("scripts/install-extension"));
+        self.install_from(repository(), profile);
+    }
+
+    /// The same from another checkout, such as an earlier release's.
+    pub fn install_from(&self, checkout: &Path, profile: &str) {
+        let mut script = Command::new(checkout.join("scripts/install-extension"));
         script
             .env("PG_CONFIG", &self.pg_config)
             .env("PROFILE", profile)

@@ -1,8 +1,10 @@
 //! One connection, with the same shortcuts over any driver.
 
 mod answer;
+mod load;
 
 pub use answer::{Answer, Failure, Rows};
+pub use load::Load;
 
 use crate::wait_until;
 use std::thread::{self, JoinHandle};

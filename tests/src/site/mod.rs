@@ -87,6 +87,10 @@ impl Site {
     pub fn on_postgres(edition: Edition, server: &pg::Server) -> Self {
         let db = server.empty_database("");
         let owner = db.owner();
+        Self::owned_by(edition, db, owner)
+    }
+
+    pub fn owned_by(edition: Edition, db: pg::Database, owner: String) -> Self {
         Self::of(edition, db.url_as(&owner), Store::Postgres { db, owner })
     }
 

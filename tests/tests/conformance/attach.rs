@@ -1,8 +1,8 @@
 //! Which rows of an attached column get which number.
 
+use serialno_tests::session::Load;
 use serialno_tests::site::{AT_COMMIT, INSERT, INVOICES, POSTED, Session, invoices_with};
-use serialno_tests::{assert_one_to, on_every_edition, wait_until};
-use std::thread;
+use serialno_tests::{assert_one_to, on_every_edition};
 
 pub const CREDIT: &str = "
 [series.the_credit]
@@ -177,28 +177,11 @@ on_every_edition! {
 
     fn no_row_misses_its_number_while_an_attachment_changes(site) {
         site.invoices("");
-        let rows = || site.int("SELECT count(*) FROM invoice");
-        let goes_on = || {
-            let enough = rows() + 20;
-            wait_until("more rows", || rows() >= enough);
-        };
-        thread::scope(|scope| {
-            // The writers end once this is dropped, as it is by a failure too.
-            let running = std::sync::Arc::new(());
-            for _ in 0..4 {
-                let (session, running) = (site.connect(), std::sync::Arc::downgrade(&running));
-                scope.spawn(move || {
-                    while running.strong_count() > 0 {
-                        session.run(INSERT);
-                        session.run(&format!("BEGIN; {INSERT}; ROLLBACK"));
-                    }
-                });
-            }
-            goes_on();
-            site.apply(&invoices_with("", POSTED));
-            assert_eq!(site.audit("invoice"), [""; 0]);
-            goes_on();
-        });
-        assert_one_to(rows(), site.serials());
+        let insert = format!("BEGIN; {INSERT}; COMMIT; BEGIN; {INSERT}; ROLLBACK");
+        let load = Load::start((0..4).map(|_| site.connect()), &insert);
+        site.apply(&invoices_with("", POSTED));
+        assert_eq!(site.audit("invoice"), [""; 0]);
+        load.finish();
+        assert_one_to(site.int("SELECT count(*) FROM invoice"), site.serials());
     }
 }

@@ -1,4 +1,6 @@
-use super::Session;
+//! Traffic that must go on while a test changes things.
+
+use super::{Driver, Session};
 use crate::wait_until;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -18,9 +20,9 @@ struct Shared {
 
 impl Load {
     /// Has each of `sessions` repeat `sql`, and returns once numbers are flowing.
-    pub fn start(sessions: impl IntoIterator<Item = Session>, sql: &str) -> Self {
+    pub fn start<D: Driver>(sessions: impl IntoIterator<Item = Session<D>>, sql: &str) -> Self {
         let shared = Arc::<Shared>::default();
-        let spawn = |session: Session| {
+        let spawn = |session: Session<D>| {
             let (shared, sql) = (shared.clone(), sql.to_owned());
             thread::spawn(move || {
                 let mut numbers = Vec::new();
