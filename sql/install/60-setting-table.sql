@@ -14,5 +14,6 @@ COMMENT ON TABLE serialno.scope_setting IS
 SELECT pg_catalog.pg_extension_config_dump('serialno.scope_setting', '');
 
 CREATE VIEW serialno.settings AS
-SELECT series, scope, prefix, time_zone, year_starts FROM serialno.scope_setting;
+SELECT series, scope, prefix, time_zone, year_starts, past_prefixes FROM serialno.scope_setting
+WHERE pg_catalog.num_nonnulls(prefix, time_zone, year_starts) > 0;
 COMMENT ON VIEW serialno.settings IS 'What each scope has chosen with serialno.configure. A null follows the series.';
