@@ -15,6 +15,7 @@ pub enum ErrorKind {
     Denied,
     /// Redis or the worker did not answer. Not class 08, for which pools drop the connection.
     Unavailable,
+    OutOfMemory,
 }
 
 impl ErrorKind {
@@ -27,6 +28,7 @@ impl ErrorKind {
             Self::ReadOnly => "25006",
             Self::Denied => "42501",
             Self::Unavailable => "58000",
+            Self::OutOfMemory => "53200",
         }
     }
 }

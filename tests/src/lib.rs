@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod golden;
+pub mod library;
 pub mod manual;
 pub mod mysql;
 pub mod pg;

@@ -81,7 +81,7 @@ sql_functions! {
     }
 
     fn counter_written(trigger: Trigger) -> () {
-        trigger.rows().try_for_each(|row| concurrent::discard(Key::new(&row.get::<Text>(1))?))
+        trigger.rows().try_for_each(|row| concurrent::forget(Key::new(&row.get::<Text>(1))?))
     }
 
     fn counters_truncated(_trigger: Trigger) -> () {

@@ -6,6 +6,7 @@ use crate::modes::concurrent::worker;
 use crate::pg::backend::{SubTransactionId, TOP_LEVEL};
 use crate::pg::hooks::{Events, on_load};
 use crate::pg::worker::worker_main;
+use crate::pg::{deadlock, memory};
 use crate::store::{flush, held, locks};
 
 on_load!(Hooks);
@@ -20,6 +21,8 @@ impl Events for Hooks {
 
     #[inline]
     fn statement_starts() -> Result<()> {
+        deadlock::resume();
+        flush::reconsider();
         held::settle()
     }
 
@@ -37,11 +40,11 @@ impl Events for Hooks {
     }
 
     fn before_prepare() -> Result<()> {
-        held::settle()
+        held::settle_for_good()
     }
 
     fn before_commit() -> Result<()> {
-        held::settle()?;
+        held::settle_for_good()?;
         flush::before_commit();
         Ok(())
     }
@@ -54,5 +57,6 @@ impl Events for Hooks {
 
     fn locks_released() {
         flush::locks_released();
+        memory::give_back();
     }
 }

@@ -12,7 +12,7 @@ use crate::take::standing::standing;
 
 pub fn configure(name: &str, scope: &str, choice: &Choice, next: Option<i64>) -> Result<()> {
     require_writable(name)?;
-    locks::share_series(Key::new(name)?.as_str(), Wait::Yes);
+    locks::share_series(Key::new(name)?.as_str(), Wait::Yes)?;
     let (series, scope) = (&*series::require(name)?, clean_scope(scope));
     let (old, new) = store(series, scope, choice)?;
     let own = series.for_scope(&new);

@@ -23,12 +23,12 @@ pub fn take(
         };
         Ok((Some(run.counter()), run))
     })?;
-    if let Some((place, counter)) = updated.written {
+    if let Some((place, counter)) = updated.held {
         let needs_redis = updated
             .series
             .as_ref()
             .is_some_and(|series| series.mode == Mode::Redis);
-        held::remember(key, place, counter, updated.series, !needs_redis);
+        held::remember(key, place, counter, updated.series, !needs_redis)?;
     }
     Ok(updated.outcome)
 }

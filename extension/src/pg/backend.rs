@@ -1,8 +1,5 @@
 //! The state of this backend and its transaction.
 
-use std::ffi::CStr;
-use std::time::SystemTime;
-
 use pgrx::pg_sys;
 
 pub use pg_sys::{CommandId, SubTransactionId};
@@ -15,13 +12,23 @@ pub fn database() -> pg_sys::Oid {
     unsafe { pg_sys::MyDatabaseId }
 }
 
-/// Tells this database from an earlier one with the same OID, which `CREATE DATABASE` can be given.
-pub fn database_created() -> SystemTime {
-    // SAFETY: the path is set when the process connects. It is relative to the working directory.
-    let directory = unsafe { CStr::from_ptr(pg_sys::DatabasePath) }.to_string_lossy();
-    let created =
-        std::fs::metadata(format!("{directory}/PG_VERSION")).and_then(|file| file.modified());
-    created.expect("every database has a PG_VERSION file")
+/// The transaction that last wrote this database's row in `pg_database`.
+pub fn database_version() -> u32 {
+    let cache = pg_sys::SysCacheIdentifier::DATABASEOID.cast_signed();
+    // SAFETY: a look-up inside a transaction. The row is held while its header is read.
+    unsafe {
+        let row = pg_sys::SearchSysCache1(cache, database().into());
+        assert!(!row.is_null(), "a database in use has a row");
+        let writer = (*(*row).t_data).t_choice.t_heap.t_xmin;
+        pg_sys::ReleaseSysCache(row);
+        writer.into_inner()
+    }
+}
+
+/// The id of this transaction, which gets one if it has none.
+pub fn transaction() -> u32 {
+    // SAFETY: any transaction that may write can be given an id.
+    unsafe { pg_sys::GetTopTransactionId() }.into_inner()
 }
 
 /// True in a read-only transaction, and always on a standby.
@@ -40,6 +47,15 @@ pub fn refuse_parallel_mode() {
 pub fn subtransaction() -> SubTransactionId {
     // SAFETY: reads the transaction's state.
     unsafe { pg_sys::GetCurrentSubTransactionId() }
+}
+
+/// Whether a client's own statement is running. False may also mean that it runs in a named portal.
+pub fn is_in_statement() -> bool {
+    // SAFETY: the active portal is null or alive, and has a name. A commit within it takes away its
+    // resource owner.
+    unsafe { pg_sys::ActivePortal.as_ref() }
+        // SAFETY: as above.
+        .is_some_and(|portal| !portal.resowner.is_null() && unsafe { *portal.name } == 0)
 }
 
 /// Makes this transaction's writes so far visible to its next read.

@@ -6,7 +6,7 @@ use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
 use serialno_core::{Error, ErrorKind, Result};
 
 use super::datum::{FromSql, ToSql};
-use super::report;
+use super::{memory, report};
 
 /// Exports each function as `serialno_<name>`, for a `CREATE FUNCTION` with the same types.
 ///
@@ -155,6 +155,7 @@ pub unsafe fn run<'a, T: Output>(
             if let Some(row) = T::resume(info) {
                 return Ok(row);
             }
+            memory::check()?;
             let mut call = Call {
                 info,
                 function,

@@ -89,12 +89,17 @@ pub fn refresh() {
     unsafe { pg_sys::AcceptInvalidationMessages() }
 }
 
+/// Changes [`version`] in this backend alone.
+pub fn forget() {
+    CATALOG.set(None);
+    VERSION.set(VERSION.get() + 1);
+}
+
 pub(super) fn watch() {
     extern "C-unwind" fn relation_changed(_: Datum, relation: Oid) {
         let ours = |catalog: Catalog| [Oid::INVALID, catalog.series].contains(&relation);
         if CATALOG.get().is_none_or(ours) {
-            CATALOG.set(None);
-            VERSION.set(VERSION.get() + 1);
+            forget();
         } else if CATALOG
             .get()
             .is_some_and(|it| it.scope_setting == Some(relation))

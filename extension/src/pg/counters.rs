@@ -7,13 +7,14 @@ use std::ptr;
 
 use pgrx::itemptr;
 use pgrx::pg_sys::submodules::htup;
-use pgrx::pg_sys::{self, CommandId, Datum, ItemPointerData, LOCKMODE, TM_Result, TransactionId};
+use pgrx::pg_sys::{self, CommandId, Datum, ItemPointerData, LOCKMODE, TM_Result};
 use serialno_core::{Counter, Error, Key, Result};
 
 use super::backend::{self, Scratch};
 use super::datum::{Row, Typed};
 use super::lock::{LockMode, Wait};
 use super::table::{Keys, Table};
+use super::versions::{self, Writing, is_mine};
 
 /// Where one version of a row is stored.
 #[derive(Clone, Copy)]
@@ -116,10 +117,7 @@ impl Counters {
     pub fn claim(&self, key: Key, wait: Wait) -> Claim {
         loop {
             backend::check_for_interrupts();
-            let mut dirty = pg_sys::SnapshotData {
-                snapshot_type: pg_sys::SnapshotType::SNAPSHOT_DIRTY,
-                ..Default::default()
-            };
+            let mut dirty = versions::dirty_snapshot();
             let snapshot = &raw mut dirty;
             // SAFETY: the scan is dropped before `dirty`, in which it reports who is writing the row.
             unsafe {
@@ -128,11 +126,7 @@ impl Counters {
                     return Claim::Missing;
                 };
                 let (place, counter) = (Place(tuple.t_self), counter_in(row));
-                let writers = [(*snapshot).xmin, (*snapshot).xmax];
-                let Some(writer) = writers
-                    .into_iter()
-                    .find(|&xid| xid != TransactionId::INVALID)
-                else {
+                let Some(writer) = Writing::reported_in(&*snapshot) else {
                     // The scan's pin keeps the version in its place until it is locked.
                     match self.lock(place, wait) {
                         TM_Result::TM_Ok => return Claim::Locked(place, counter),
@@ -142,16 +136,10 @@ impl Counters {
                     }
                 };
                 drop(scan);
-                match (wait, dirty.speculativeToken) {
-                    (Wait::No, _) => return Claim::Busy,
-                    (Wait::Yes, 0) => pg_sys::XactLockTableWait(
-                        writer,
-                        ptr::null_mut(),
-                        ptr::null_mut(),
-                        pg_sys::XLTW_Oper::XLTW_None,
-                    ),
-                    (Wait::Yes, token) => pg_sys::SpeculativeInsertionWait(writer, token),
+                if wait == Wait::No {
+                    return Claim::Busy;
                 }
+                writer.wait();
             }
         }
     }
@@ -216,6 +204,11 @@ impl Counters {
                 result == TM_Result::TM_Ok,
                 "updating counter \"{key}\" gave result {result}"
             );
+            // The row stayed on its page, and an index such as BRIN still needs an entry for it.
+            #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+            if indexes == pg_sys::TU_UpdateIndexes::TU_Summarizing {
+                return Err(unmaintainable_index());
+            }
             if !htup::HeapTupleHeaderIsHeapOnly((*tuple).t_data) {
                 // The key has not changed, and a check would walk all of this transaction's versions.
                 self.index(tuple, values, pg_sys::IndexUniqueCheck::UNIQUE_CHECK_NO)?;
@@ -311,10 +304,7 @@ impl Counters {
                     && pg_sys::RelationGetIndexPredicate(index).is_null()
                     && (!form.indisunique || columns[0] == 1);
                 let Some(mut entry) = entry.filter(|_| plain) else {
-                    return Err(Error::invalid(
-                        "serialno.sequence has an index that calls cannot maintain",
-                        "Drop it. Only plain B-trees work, and a unique one must start with the key.",
-                    ));
+                    return Err(unmaintainable_index());
                 };
                 if form.indisready {
                     let check = if form.indisunique {
@@ -342,29 +332,10 @@ impl Counters {
     }
 }
 
-/// Whether this transaction has inserted, changed, deleted or locked `key`'s row in `table`.
-pub fn has_touched(table: &Table, key: Key) -> bool {
-    // SAFETY: the snapshot is static, and each tuple is pinned while its header is read.
-    unsafe {
-        if pg_sys::GetTopTransactionIdIfAny() == TransactionId::INVALID {
-            return false;
-        }
-        let mut scan = table.scan(Keys::One(key.as_str()), &raw mut pg_sys::SnapshotAnyData);
-        while let Some((tuple, _)) = scan.next_tuple() {
-            let header = tuple.t_data;
-            let not_one_xid = pg_sys::HEAP_XMAX_IS_MULTI | pg_sys::HEAP_XMAX_INVALID;
-            let has_xmax = u32::from((*header).t_infomask) & not_one_xid == 0;
-            if is_mine(htup::HeapTupleHeaderGetXmin(header))
-                || has_xmax && is_mine((*header).t_choice.t_heap.t_xmax)
-            {
-                return true;
-            }
-        }
-        false
-    }
-}
-
-fn is_mine(xid: TransactionId) -> bool {
-    // SAFETY: reads the transaction's state.
-    unsafe { pg_sys::TransactionIdIsCurrentTransactionId(xid) }
+#[cold]
+fn unmaintainable_index() -> Error {
+    Error::invalid(
+        "serialno.sequence has an index that calls cannot maintain",
+        "Drop it. Only plain B-trees work, and a unique one must start with the key.",
+    )
 }

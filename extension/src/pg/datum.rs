@@ -9,6 +9,8 @@ use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::varlena;
 use serialno_core::Key;
 
+use super::memory;
+
 /// SQL text in UTF-8, whatever the database's encoding.
 pub type Text<'a> = Cow<'a, str>;
 
@@ -211,6 +213,7 @@ fn text_datum(text: &str) -> Datum {
 /// `bytes` are valid in the database's encoding.
 #[inline]
 pub(super) unsafe fn decode(bytes: &[u8]) -> Text<'_> {
+    memory::require_room_for_copies(bytes.len());
     // SAFETY: PostgreSQL has checked the bytes, on input or in the conversion.
     unsafe {
         match convert(bytes, pg_sys::pg_server_to_any) {

@@ -74,6 +74,7 @@ pub unsafe fn load<E: Events>() {
 }
 
 fn install<E: Events>() {
+    super::report::omit_backtraces();
     E::loaded();
     super::catalog::watch();
     // SAFETY: this runs once in a process, and the library is never unloaded.

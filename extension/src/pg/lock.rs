@@ -16,6 +16,7 @@ pub enum Space {
     Key = 21_001,
     Series = 21_002,
     AllSeries = 21_003,
+    SeriesRows = 21_004,
     Scope = 21_010,
     AllScopes = 21_011,
 }
@@ -42,6 +43,33 @@ pub enum Acquired {
 pub struct Lock {
     tag: pg_sys::LOCKTAG,
     mode: LOCKMODE,
+}
+
+impl PartialEq for Lock {
+    fn eq(&self, other: &Self) -> bool {
+        let name = |Self { tag, mode }: &Self| {
+            (
+                tag.locktag_field2,
+                tag.locktag_field3,
+                tag.locktag_field4,
+                *mode,
+            )
+        };
+        name(self) == name(other)
+    }
+}
+
+/// Runs `body`, whose locks belong to the subtransaction and not to the statement under way, so
+/// that another statement can release them.
+pub fn for_subtransaction<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: both owners are alive. The old one is put back here, or by the abort after an error.
+    unsafe {
+        let before = pg_sys::CurrentResourceOwner;
+        pg_sys::CurrentResourceOwner = pg_sys::CurTransactionResourceOwner;
+        let result = body();
+        pg_sys::CurrentResourceOwner = before;
+        result
+    }
 }
 
 impl Lock {
@@ -75,6 +103,17 @@ impl Lock {
     pub fn release(&self) {
         // SAFETY: as in `acquire`; releasing a lock that is not held only warns.
         unsafe { pg_sys::LockRelease(&self.tag, self.mode, false) };
+    }
+
+    /// Whether it could be had now.
+    pub fn is_free(&self) -> bool {
+        self.acquire(Wait::No).inspect(|_| self.release()).is_some()
+    }
+
+    /// Waits for the transactions that hold it against this mode, and holds nobody up meanwhile.
+    pub fn wait_for_holders(&self) {
+        // SAFETY: as in `acquire`.
+        unsafe { pg_sys::WaitForLockers(self.tag, self.mode, false) }
     }
 
     pub fn is_mine(&self) -> bool {

@@ -1,12 +1,19 @@
 //! Errors and notices, in the database's encoding.
 
+use std::any::Any;
 use std::ffi::{c_char, c_int};
+use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use pgrx::pg_sys;
+use pgrx::pg_sys::panic::CaughtError;
 use serialno_core::{Error, Result};
 
 use super::datum::c_string;
+use super::witness::{self, Whole};
+
+/// A message may quote a user's text, of any length.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
 
 // pgrx's own reporting assumes a UTF-8 database, and raises by unwinding, which is slow.
 unsafe extern "C-unwind" {
@@ -33,7 +40,7 @@ impl Report {
         let six_bits = |code, digit: u8| code << 6 | c_int::from(digit - b'0');
         Self {
             code: sqlstate.bytes().rev().fold(0, six_bits),
-            message: copy(message),
+            message: copy(&message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]),
             hint: copy(hint),
         }
     }
@@ -59,18 +66,65 @@ pub fn notice(message: &str, hint: &str) {
     unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| report.send(pg_sys::NOTICE)) }
 }
 
+enum Failure {
+    Own(Report),
+    PassedOn(Whole),
+}
+
 /// Runs Rust code for PostgreSQL, and raises its error or panic as a PostgreSQL error.
 ///
 /// # Safety
 /// The caller was called by PostgreSQL and holds nothing that has a destructor.
 #[inline]
 pub(super) unsafe fn entry_point<T: Copy>(body: impl FnOnce() -> Result<T>) -> T {
-    let report = |error: Error| Report::new(error.kind.sqlstate(), &error.message, &error.hint);
+    let run = || {
+        let (outcome, seen) = witness::watching(|| panic::catch_unwind(AssertUnwindSafe(body)));
+        match outcome {
+            Ok(result) => {
+                seen.into_iter().for_each(Whole::free);
+                result.map_err(|error| own(&error))
+            }
+            Err(panic) => Err(behind(panic, seen)),
+        }
+    };
     // SAFETY: by the time of a jump, all that `body` owned has been dropped.
     unsafe {
-        pg_sys::panic::pgrx_extern_c_guard(|| body().map_err(report)).unwrap_or_else(|report| {
-            report.send(pg_sys::PGERROR);
+        pg_sys::panic::pgrx_extern_c_guard(run).unwrap_or_else(|failure| {
+            match failure {
+                Failure::Own(report) => report.send(pg_sys::PGERROR),
+                Failure::PassedOn(error) => error.raise(),
+            }
             unreachable!("an error does not return")
         })
     }
+}
+
+#[cold]
+fn own(error: &Error) -> Failure {
+    Failure::Own(Report::new(
+        error.kind.sqlstate(),
+        &error.message,
+        &error.hint,
+    ))
+}
+
+/// The error that `panic` carries. One that carries none goes on to pgrx.
+#[cold]
+fn behind(panic: Box<dyn Any + Send>, seen: Option<Whole>) -> Failure {
+    if let Some(error) = panic.downcast_ref() {
+        return own(error);
+    }
+    match (panic.downcast_ref(), seen) {
+        (Some(CaughtError::PostgresError(report)), Some(whole))
+            if whole.has_message(report.message()) =>
+        {
+            Failure::PassedOn(whole)
+        }
+        _ => panic::resume_unwind(panic),
+    }
+}
+
+/// Replaces pgrx's panic hook, which under `RUST_BACKTRACE` adds a backtrace to every error.
+pub(super) fn omit_backtraces() {
+    panic::set_hook(Box::new(|_| {}));
 }

@@ -116,7 +116,7 @@ impl<T: Copy> Shared<T> {
 
     /// # Safety
     /// `place` is in shared memory that no other process has attached yet.
-    unsafe fn initialise(place: *mut Self, tranche: i32, value: T) {
+    unsafe fn initialise(place: *mut Self, tranche: i32, value: &T) {
         // SAFETY: every field is written before any is read.
         unsafe {
             pg_sys::LWLockInitialize(UnsafeCell::raw_get(&raw const (*place).lock), tranche);
@@ -124,7 +124,7 @@ impl<T: Copy> Shared<T> {
                 pg_sys::ConditionVariableInit(UnsafeCell::raw_get(&raw const (*place).rooms[room]));
             }
             (&raw mut (*place).changes).write(AtomicU64::new(0));
-            UnsafeCell::raw_get(&raw const (*place).value).write(value);
+            UnsafeCell::raw_get(&raw const (*place).value).copy_from_nonoverlapping(value, 1);
         }
     }
 }
@@ -139,9 +139,11 @@ pub struct Segment<C: Copy, H: Copy, P: Copy, const N: usize> {
 
 impl<C: Copy + 'static, H: Copy + 'static, P: Copy + 'static, const N: usize> Segment<C, H, P, N> {
     /// Tells builds of the library apart. Rust's layouts vary, so each has a segment of its own.
+    ///
+    /// A type's id follows the compiler and its options, but not the type's fields.
     pub fn build() -> u32 {
         let mut hasher = SipHasher13::new();
-        (TypeId::of::<Self>(), size_of::<Self>()).hash(&mut hasher);
+        (TypeId::of::<Self>(), env!("SERIALNO_SOURCES")).hash(&mut hasher);
         hasher.finish() as u32
     }
 
@@ -163,7 +165,10 @@ impl<C: Copy + 'static, H: Copy + 'static, P: Copy + 'static, const N: usize> Se
     }
 
     /// Maps the segment, making it from `initial` if there is none. Call it once in a process.
-    pub fn attach(anchor: &AtomicU32, initial: impl FnOnce() -> (C, H, P)) -> &'static Self {
+    pub fn attach(
+        anchor: &AtomicU32,
+        initial: impl FnOnce() -> (C, &'static H, P),
+    ) -> &'static Self {
         // SAFETY: the handle is published only once the segment is initialised and pinned, and the
         // mapping is kept until this process exits.
         unsafe {
@@ -198,7 +203,7 @@ impl<C: Copy + 'static, H: Copy + 'static, P: Copy + 'static, const N: usize> Se
 
     /// # Safety
     /// As for [`Shared::initialise`].
-    unsafe fn initialise(place: *mut Self, (constants, head, part): (C, H, P)) {
+    unsafe fn initialise(place: *mut Self, (constants, head, part): (C, &'static H, P)) {
         // SAFETY: every field is written in place, as the whole would not fit on the stack.
         unsafe {
             let tranche = pg_sys::LWLockNewTrancheId();
@@ -206,7 +211,7 @@ impl<C: Copy + 'static, H: Copy + 'static, P: Copy + 'static, const N: usize> Se
             (&raw mut (*place).tranche).write(tranche);
             Shared::initialise(&raw mut (*place).head, tranche, head);
             for index in 0..N {
-                Shared::initialise(&raw mut (*place).parts[index], tranche, part);
+                Shared::initialise(&raw mut (*place).parts[index], tranche, &part);
             }
         }
     }

@@ -49,6 +49,15 @@ impl Table {
         Self::try_open(table, mode, Wait::Yes).expect("waited for the lock")
     }
 
+    /// Waits until this transaction could write to `table`, and keeps no lock.
+    pub fn wait_to_write(table: Oid) {
+        // SAFETY: the lock that is released has just been taken.
+        unsafe {
+            pg_sys::LockRelationOid(table, LockMode::Write as LOCKMODE);
+            pg_sys::UnlockRelationOid(table, LockMode::Write as LOCKMODE);
+        }
+    }
+
     pub fn owner(&self) -> Oid {
         // SAFETY: the relation is open.
         unsafe { (*(*self.relation).rd_rel).relowner }

@@ -1,5 +1,7 @@
 //! The write-ahead log, and how a commit waits for it.
 
+use std::sync::LazyLock;
+
 use pgrx::pg_sys::{self, SyncCommitLevel};
 
 pub type Position = pg_sys::XLogRecPtr;
@@ -17,6 +19,7 @@ pub fn last_write() -> Position {
 impl CommitLevel {
     pub const OFF: Self = Self(SyncCommitLevel::SYNCHRONOUS_COMMIT_OFF as i32);
     const LOCAL: Self = Self(SyncCommitLevel::SYNCHRONOUS_COMMIT_LOCAL_FLUSH as i32);
+    const REMOTE_APPLY: Self = Self(SyncCommitLevel::SYNCHRONOUS_COMMIT_REMOTE_APPLY as i32);
 
     pub fn current() -> Self {
         // SAFETY: only this thread writes the variable.
@@ -29,17 +32,30 @@ impl CommitLevel {
         unsafe { pg_sys::synchronous_commit = self.0 }
     }
 
-    /// Whether a commit at this level waits for the local flush and for nothing else.
-    pub fn waits_for_disk_alone(self) -> bool {
-        // SAFETY: the setting is null or a NUL-terminated string.
-        let has_standbys =
-            unsafe { pg_sys::SyncRepStandbyNames.as_ref() }.is_some_and(|&first| first != 0);
-        self.0 == Self::LOCAL.0 || self.0 > Self::LOCAL.0 && !has_standbys
+    /// Whether [`finish_last_commit`] waits for what a commit at this level does. A standby reports
+    /// that it has applied a commit only if the commit's record asks for that.
+    pub fn can_wait_later(self) -> bool {
+        (Self::LOCAL.0..Self::REMOTE_APPLY.0).contains(&self.0)
     }
 }
 
-/// Returns once this backend's last commit record is on disk.
-pub fn flush_last_commit() {
-    // SAFETY: the position is the end of a record that has been written.
-    unsafe { pg_sys::XLogFlush(pg_sys::XactLastCommitEnd) }
+/// Waits for this backend's last commit record as a commit does at the current level: for the disk,
+/// and for the standbys that are synchronous by now.
+pub fn finish_last_commit() {
+    // SAFETY: the position is the end of a record that has been written. Interrupts are held until
+    // the commit is over, as the wait for standbys requires.
+    unsafe {
+        pg_sys::XLogFlush(pg_sys::XactLastCommitEnd);
+        pg_sys::SyncRepWaitForLSN(pg_sys::XactLastCommitEnd, true);
+    }
+}
+
+/// Whether Citus is loaded, which happens only as the server starts. Its writes on other nodes
+/// leave no log here, and it commits them as soon as it takes this server's commit to be durable.
+pub fn has_remote_commits() -> bool {
+    // SAFETY: the name is NUL-terminated, and a setting that is missing gives null.
+    static CITUS: LazyLock<bool> = LazyLock::new(|| unsafe {
+        !pg_sys::GetConfigOption(c"citus.version".as_ptr(), true, false).is_null()
+    });
+    *CITUS
 }

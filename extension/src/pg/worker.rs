@@ -30,6 +30,12 @@ pub struct Launched(*mut pg_sys::BackgroundWorkerHandle);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Latch(*mut pg_sys::Latch);
 
+/// How many background workers the server can run.
+pub fn slots() -> usize {
+    // SAFETY: set as the server starts.
+    unsafe { pg_sys::max_worker_processes }.unsigned_abs() as usize
+}
+
 /// Asks for a worker in this database. None if no slot is free.
 pub fn launch(build: u32) -> Option<Launched> {
     let mut worker = pg_sys::BackgroundWorker {

@@ -1,8 +1,9 @@
-//! The shared flush: commit, let the next caller in, and only then wait for the disk.
+//! The shared flush: commit, let the next caller in, and only then wait for the disk and the standbys.
 //!
 //! An ordinary commit holds the counter while it waits, so one key gets one number per flush. Here
 //! the callers of one key share a flush. The client is still answered only after it, and whoever
 //! builds on an unflushed counter commits later in the log, so that commit's flush covers both.
+//! A standby gets the log in the same order.
 
 use std::cell::Cell;
 
@@ -40,6 +41,7 @@ pub fn define_setting() {
 
 /// Runs `write`, which touches nothing but counters.
 pub fn counter_write<T>(write: impl FnOnce() -> T) -> T {
+    reconsider();
     let only_counters = match STATE.get() {
         State::NoCounters => wal::last_write() == 0,
         State::OnlyCounters(end) => wal::last_write() == end,
@@ -53,7 +55,7 @@ pub fn counter_write<T>(write: impl FnOnce() -> T) -> T {
     result
 }
 
-/// For a transaction whose commit must not depend on this module's reading of the settings.
+/// For a transaction that nobody may build on before it is durable.
 pub fn commit_ordinarily() {
     STATE.set(State::NoCounters);
 }
@@ -65,9 +67,18 @@ pub fn before_commit() {
         _ => false,
     };
     let level = CommitLevel::current();
-    if shared && level.waits_for_disk_alone() {
+    if shared && level.can_wait_later() && !wal::has_remote_commits() {
         CommitLevel::OFF.impose();
         STATE.set(State::Committing(level));
+    }
+}
+
+/// Goes back to an ordinary commit if another extension's callback does more after [`before_commit`].
+#[inline]
+pub fn reconsider() {
+    if let State::Committing(level) = STATE.get() {
+        level.impose();
+        STATE.set(State::OtherWritesToo);
     }
 }
 
@@ -84,6 +95,6 @@ pub fn transaction_ended(committed: bool) {
 pub fn locks_released() {
     if let State::FlushOwed = STATE.get() {
         STATE.set(State::NoCounters);
-        wal::flush_last_commit();
+        wal::finish_last_commit();
     }
 }

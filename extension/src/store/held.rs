@@ -12,13 +12,14 @@ use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use serialno_core::{Count, Counter, Definition, Key, Result, Run};
+use serialno_core::{Count, Counter, Definition, Key, Mode, Result, Run};
 
 use super::flush;
 use super::series::rule_of;
 use crate::pg::backend::{self, CommandId, SubTransactionId, TOP_LEVEL};
 use crate::pg::counters::{Counters, Place};
 use crate::pg::lock::Wait;
+use crate::pg::memory;
 
 /// A transaction that held more keys than this gives their memory back.
 const KEPT_CAPACITY: usize = 256;
@@ -54,13 +55,31 @@ struct Holdings {
     undo: Vec<Undo>,
 }
 
+/// Whether the rows will still be brought up to date before the commit.
+#[derive(Clone, Copy)]
+enum Phase {
+    /// The library was loaded in this transaction, perhaps by a callback of its commit.
+    Unknown,
+    Open,
+    /// They have been, and another extension's callback is running.
+    Committing,
+}
+
 thread_local! {
+    static PHASE: Cell<Phase> = const { Cell::new(Phase::Unknown) };
     static HOLDINGS: RefCell<Holdings> = RefCell::default();
     /// Changes whenever something else may have touched the rows. It is never 0.
     static EPOCH: Cell<u64> = const { Cell::new(1) };
 }
 
 impl Holdings {
+    /// Makes room for one more entry and one change, and for all that a rollback may list as unwritten.
+    fn make_room(&mut self) -> Result<()> {
+        memory::room(self.by_key.try_reserve(1))?;
+        memory::room(self.undo.try_reserve(1))?;
+        memory::room(self.unwritten.try_reserve(self.undo.len() + 1))
+    }
+
     /// The entry at `index`, saved first in case `subtransaction` aborts.
     fn change(&mut self, index: usize, subtransaction: SubTransactionId) -> &mut Held {
         let held = &mut self.by_key[index];
@@ -76,25 +95,45 @@ impl Holdings {
     }
 }
 
-/// The next `n` numbers, if this statement has already written `key`'s row.
+/// The next `n` numbers and their mode, if this statement has already written `key`'s row.
 #[inline]
-pub fn count(key: Key, n: Count) -> Option<Result<Run>> {
+pub fn count(key: Key, n: Count) -> Option<Result<(Run, Mode)>> {
+    change(key, |series, counter| {
+        let run = rule_of(series).take(key, Some(*counter), n.get())?;
+        *counter = run.counter();
+        Ok((run, series.map_or(Mode::Gapless, |series| series.mode)))
+    })
+}
+
+/// Lets `body` move `key`'s counter in memory, if this statement holds it. `body` must not call
+/// PostgreSQL.
+#[inline]
+pub fn change<T>(
+    key: Key,
+    body: impl FnOnce(Option<&Definition>, &mut Counter) -> Result<T>,
+) -> Option<Result<T>> {
     HOLDINGS.with_borrow_mut(|holdings| {
         let (recent, _) = holdings.by_key.get_index(holdings.recent)?;
         if **recent != *key.as_str() {
             holdings.recent = holdings.by_key.get_index_of(key.as_str())?;
         }
-        let held = &mut holdings.by_key[holdings.recent];
+        let held = &holdings.by_key[holdings.recent];
         if held.epoch != EPOCH.get() {
             return None;
         }
-        let taken = rule_of(held.series.as_deref()).take(key, Some(held.counter), n.get());
-        Some(taken.inspect(|run| {
-            held.counter = run.counter();
-            if !std::mem::replace(&mut held.unwritten, true) {
-                holdings.unwritten.push(holdings.recent);
-            }
-        }))
+        if !held.unwritten
+            && let Err(error) = holdings.make_room()
+        {
+            return Some(Err(error));
+        }
+        let held = &mut holdings.by_key[holdings.recent];
+        let before = held.counter;
+        let result = body(held.series.as_deref(), &mut held.counter);
+        if !held.unwritten && held.counter != before {
+            held.unwritten = true;
+            holdings.unwritten.push(holdings.recent);
+        }
+        Some(result)
     })
 }
 
@@ -105,7 +144,13 @@ pub fn remember(
     counter: Counter,
     series: Option<Rc<Definition>>,
     may_count: bool,
-) {
+) -> Result<()> {
+    let may_count = may_count
+        && match PHASE.get() {
+            Phase::Unknown => backend::is_in_statement(),
+            Phase::Open => true,
+            Phase::Committing => false,
+        };
     let held = Held {
         place,
         counter,
@@ -116,6 +161,7 @@ pub fn remember(
         changed_in: backend::subtransaction(),
     };
     HOLDINGS.with_borrow_mut(|holdings| {
+        holdings.make_room()?;
         holdings.recent = match holdings.by_key.get_index_of(key.as_str()) {
             Some(index) => {
                 let entry = holdings.change(index, held.changed_in);
@@ -123,8 +169,9 @@ pub fn remember(
                 index
             }
             None => holdings.by_key.insert_full(key.as_str().into(), held).0,
-        }
-    });
+        };
+        Ok(())
+    })
 }
 
 /// Stops counting `key` in memory. Gives the place where this transaction last wrote its row.
@@ -151,6 +198,12 @@ pub fn settle() -> Result<()> {
     }
 }
 
+/// As [`settle`], for the last time in this transaction.
+pub fn settle_for_good() -> Result<()> {
+    PHASE.set(Phase::Committing);
+    settle()
+}
+
 fn write_back_all() -> Result<()> {
     let table = Counters::open(Wait::Yes)?.expect("waited for the lock");
     // An index leaves the list only once its row is written, as an error may be caught.
@@ -170,6 +223,7 @@ fn write_back(table: &Counters, index: usize) -> Result<()> {
         return Ok(());
     };
     let key = Key::new(&key)?;
+    HOLDINGS.with_borrow_mut(Holdings::make_room)?;
     let place = flush::counter_write(|| table.update(key, held.place, held.counter, held.command))?;
     let subtransaction = backend::subtransaction();
     HOLDINGS.with_borrow_mut(|holdings| {
@@ -218,6 +272,7 @@ pub fn subtransaction_aborted(aborted: SubTransactionId) {
 }
 
 pub fn transaction_ended() {
+    PHASE.set(Phase::Open);
     HOLDINGS.with_borrow_mut(|holdings| {
         if holdings.by_key.capacity().max(holdings.undo.capacity()) > KEPT_CAPACITY {
             *holdings = Holdings::default();

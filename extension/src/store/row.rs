@@ -7,9 +7,9 @@ use serialno_core::{Counter, Definition, Error, ErrorKind, Key, Mode, Result, Ru
 use super::locks::{self, Turn};
 use super::series::{self, rule_of};
 use super::{flush, held, sources};
-use crate::pg::backend;
 use crate::pg::counters::{Claim, Counters, Place};
 use crate::pg::lock::Wait;
+use crate::pg::{backend, memory};
 
 /// A counter and its series, neither of which another transaction can change any more.
 pub struct Found {
@@ -20,7 +20,8 @@ pub struct Found {
 
 pub struct Updated<T> {
     pub series: Option<Rc<Definition>>,
-    pub written: Option<(Place, Counter)>,
+    /// The row as it stands now, locked or written.
+    pub held: Option<(Place, Counter)>,
     pub outcome: T,
 }
 
@@ -85,12 +86,13 @@ pub fn try_update<T>(
     mut decide: impl FnMut(&Found) -> Result<(Option<Counter>, T)>,
 ) -> Result<Option<Updated<T>>> {
     backend::refuse_parallel_mode();
+    memory::check()?;
     let Some(table) = Counters::open(wait)? else {
         return Ok(None);
     };
     let hint = held::surrender(&table, key)?;
     loop {
-        let Some((turn, row)) = flush::counter_write(|| claim(&table, key, hint, wait)) else {
+        let Some((turn, row)) = flush::counter_write(|| claim(&table, key, hint, wait))? else {
             return Ok(None);
         };
         let series = series::find(key.series())?;
@@ -113,11 +115,13 @@ pub fn try_update<T>(
         }
         return Ok(Some(Updated {
             series: found.series,
-            written,
+            held: written.or(row),
             outcome,
         }));
     }
 }
+
+type Locked = (Place, Counter);
 
 /// Takes the key's turn, then the series' lock, then the row's.
 ///
@@ -129,27 +133,29 @@ fn claim(
     key: Key,
     hint: Option<Place>,
     wait: Wait,
-) -> Option<(Turn, Option<(Place, Counter)>)> {
+) -> Result<Option<(Turn, Option<Locked>)>> {
     let row = |wait| {
-        if !locks::share_series(key.series(), wait) {
-            return Claim::Busy;
+        if !locks::share_series(key.series(), wait)? {
+            return Ok(Claim::Busy);
         }
         // The index would lead through every version that this transaction has written.
         let reclaimed =
             hint.and_then(|place| Some(Claim::Locked(place, table.reclaim(key, place)?)));
-        reclaimed.unwrap_or_else(|| table.claim(key, wait))
+        Ok(reclaimed.unwrap_or_else(|| table.claim(key, wait)))
     };
     loop {
-        let turn = Turn::take(key, wait)?;
-        match row(Wait::No) {
-            Claim::Locked(place, counter) => return Some((turn, Some((place, counter)))),
-            Claim::Missing => return Some((turn, None)),
+        let Some(turn) = Turn::take(key, wait) else {
+            return Ok(None);
+        };
+        match row(Wait::No)? {
+            Claim::Locked(place, counter) => return Ok(Some((turn, Some((place, counter))))),
+            Claim::Missing => return Ok(Some((turn, None))),
             Claim::Busy => turn.leave(),
         }
         if wait == Wait::No {
-            return None;
+            return Ok(None);
         }
-        row(Wait::Yes);
+        row(Wait::Yes)?;
     }
 }
 

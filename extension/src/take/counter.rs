@@ -17,7 +17,11 @@ pub fn take(key: Key, n: Count) -> Result<Run> {
         return mode_of(key).map(|_| Rule::PLAIN.take_up_to(None, 0));
     }
     if let Some(counted) = held::count(key, n) {
-        return counted;
+        let (run, mode) = counted?;
+        if mode != Mode::Gapless {
+            concurrent::counted_on(key, run.counter())?;
+        }
+        return Ok(run);
     }
     match concurrent::take_again(key, n) {
         Some(run) => Ok(run),
@@ -63,7 +67,7 @@ pub fn peek(key: Key) -> Result<Option<i64>> {
 /// As [`peek`], given the row.
 pub fn last_issued(key: Key, series: Option<&Definition>, row: Counter) -> Result<Option<i64>> {
     let in_memory = match series {
-        Some(series) if series.mode != Mode::Gapless => concurrent::last(key)?,
+        Some(series) if series.mode != Mode::Gapless => concurrent::last(key, series, row)?,
         _ => None,
     };
     Ok(in_memory.unwrap_or(Some(row.current_no)))

@@ -4,21 +4,46 @@ use serialno_core::{
     Caller, Counter, Definition, Key, Mode, Reservation, Result, Run, Step, Stock, exhausted,
 };
 
-use super::{fetch, memory, offset, stocks};
+use super::memory::{self, Memory};
+use super::spent::Spent;
+use super::{fetch, offset};
+use crate::pg::backend;
 
-/// The `n` numbers after `counter`, whose row the caller holds and will set to the last of them.
+/// The `n` numbers after `stored`, whose row the caller holds and will set to the last of them.
 pub fn take_from_row(
     key: Key,
     series: &Definition,
-    mut counter: Option<Counter>,
+    stored: Option<Counter>,
     n: u64,
 ) -> Result<Run> {
-    let rule = series.rule();
-    stocks::discard(key)?;
-    if series.mode != Mode::Redis {
-        return rule.take(key, counter, n);
-    }
+    let memory = Memory::get()?;
+    let slot = memory.slot(key);
+    slot.remove_stock();
+    let earlier = slot.with_way(|way| way.spent).flatten();
+    let counter = earlier.map_or(stored, |spent| spent.resume(series, stored));
+    let run = match series.mode {
+        Mode::Redis => draw(key, series, counter, n)?,
+        _ => series.rule().take(key, counter, n)?,
+    };
+    let spent = Spent::new(
+        earlier,
+        series,
+        backend::transaction(),
+        (stored, run.counter()),
+    );
+    memory.with_or_create(slot, series, |way| way.spent = Some(spent));
+    Ok(run)
+}
 
+/// Notes that the statement which called [`take_from_row`] has counted on to `last`.
+pub fn counted_on(key: Key, last: Counter) -> Result<()> {
+    let slot = Memory::get()?.slot(key);
+    slot.with_way(|way| way.spent.as_mut().map(|spent| spent.last = last));
+    Ok(())
+}
+
+fn draw(key: Key, series: &Definition, mut counter: Option<Counter>, n: u64) -> Result<Run> {
+    let rule = series.rule();
     // Other services may draw from Redis, so it is asked as always, for a stock of this call's own.
     let stored = offset::read(key)?;
     let mut offset = stored;

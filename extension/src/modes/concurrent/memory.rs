@@ -9,20 +9,21 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use serialno_core::{Definition, Key, Micros, Result, Stock};
+use serialno_core::{Definition, Key, Micros, Result};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
+use super::entry::{Entry, Incarnation, Owner, Set, Way};
 use super::queue::Queue;
+use super::roster::Roster;
 use crate::pg::shmem::{self, Seen, Shared};
 use crate::pg::{backend, catalog};
 use crate::store::cache::{self, Cache};
 
 const SETS: usize = 4096;
-const WAYS: usize = 16;
 
-type Segment = shmem::Segment<Constants, Queue, Set, SETS>;
+type Segment = shmem::Segment<Constants, Office, Set, SETS>;
 
-const _: () = assert!(size_of::<Segment>() < 24 << 20);
+const _: () = assert!(size_of::<Segment>() < 32 << 20);
 
 #[derive(Clone, Copy)]
 struct Constants {
@@ -32,39 +33,9 @@ struct Constants {
 }
 
 #[derive(Clone, Copy)]
-struct Set {
-    ids: [u128; WAYS],
-    entries: [Option<Entry>; WAYS],
-    clock: u64,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub stock: Stock,
-    /// Tells this entry from an earlier one of the same key.
-    pub generation: u64,
-    /// Counts reservations, so that a waiting caller can tell a busy worker from a stuck one.
-    pub refills: u32,
-    /// Whether the worker has been told that the stock is low.
-    pub asked: bool,
-    pub start: Start,
-    installation: u64,
-    series: u64,
-    used: u64,
-}
-
-/// What the worker knows about where a counter that has no row should start.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Start {
-    Unknown,
-    /// A caller must read the sources.
-    Wanted,
-    Above {
-        highest: Option<i64>,
-        read_at: Micros,
-    },
-    /// The worker cannot serve this key, and a caller that goes to the row will learn why.
-    Refused,
+pub struct Office {
+    pub queue: Queue,
+    pub roster: Roster,
 }
 
 /// Where a key's entry is or would be.
@@ -72,6 +43,7 @@ pub enum Start {
 pub struct Slot {
     id: u128,
     set: &'static Shared<Set>,
+    database: Incarnation,
 }
 
 /// The shared memory, as one installation of the extension sees it.
@@ -79,6 +51,7 @@ pub struct Slot {
 pub struct Memory {
     segment: &'static Segment,
     installation: u64,
+    database: Incarnation,
 }
 
 thread_local! {
@@ -99,20 +72,31 @@ fn segment() -> &'static Segment {
         };
         (
             constants,
-            Queue::EMPTY,
-            Set {
-                ids: [0; WAYS],
-                entries: [None; WAYS],
-                clock: 0,
+            &Office {
+                queue: Queue::EMPTY,
+                roster: Roster::EMPTY,
             },
+            Set::EMPTY,
         )
     };
     SEGMENT
         .with(|cell| *cell.get_or_init(|| Segment::attach(ANCHOR.with(|anchor| *anchor), initial)))
 }
 
-pub fn queue() -> &'static Shared<Queue> {
+pub fn office() -> &'static Shared<Office> {
     &segment().head
+}
+
+/// Wakes the callers that wait on a [`Slot::set_number`].
+pub fn wake(set: usize) {
+    segment().parts[set].announce();
+}
+
+fn incarnation() -> Incarnation {
+    Incarnation {
+        version: backend::database_version(),
+        seen: now(),
+    }
 }
 
 pub fn now() -> Micros {
@@ -121,19 +105,18 @@ pub fn now() -> Micros {
 
 impl Memory {
     pub fn get() -> Result<Self> {
-        cache::get(&MEMORY, |_| Self::identify())
+        cache::get(&MEMORY, |old| {
+            Self::identify(old.map_or_else(incarnation, |old| old.database))
+        })
     }
 
-    fn identify() -> Result<Self> {
-        // A database or extension that is made anew must not find the stocks of its predecessor.
-        let identity = (
-            backend::database(),
-            backend::database_created(),
-            catalog::get()?.sequence,
-        );
+    fn identify(database: Incarnation) -> Result<Self> {
+        // An extension that is made anew must not find the stocks of its predecessor.
+        let identity = (backend::database(), catalog::get()?.sequence);
         let mut memory = Self {
             segment: segment(),
             installation: 0,
+            database,
         };
         memory.installation = memory.hash(identity) as u64;
         Ok(memory)
@@ -150,48 +133,37 @@ impl Memory {
         Slot {
             id,
             set: &self.segment.parts[id as usize % SETS],
+            database: self.database,
         }
     }
 
-    /// Runs `change` on the entry of `slot`, making an empty one if none suits `series`.
+    /// Runs `change` on the way of `slot`, making an empty one for `series` if there is none.
     pub fn with_or_create<R>(
         self,
         slot: Slot,
         series: &Definition,
-        change: impl FnOnce(&mut Entry) -> R,
+        change: impl FnOnce(&mut Way) -> R,
     ) -> R {
-        slot.set.with(|set| {
-            if let Some(entry) = set.find(slot.id).filter(|entry| entry.stock.suits(series)) {
-                return change(entry);
-            }
-            set.remove(|id, _| id == slot.id);
-            let way =
-                (0..WAYS).min_by_key(|&way| set.entries[way].as_ref().map(|entry| entry.used));
-            let way = way.expect("a set has ways");
-            set.clock += 1;
-            set.ids[way] = slot.id;
-            change(set.entries[way].insert(Entry {
-                stock: Stock::new(series),
-                generation: set.clock,
-                refills: 0,
-                asked: false,
-                start: Start::Unknown,
-                installation: self.installation,
-                series: self.hash(series.name.as_str()) as u64,
-                used: set.clock,
-            }))
+        let owner = Owner {
+            installation: self.installation,
+            series: self.hash(series.name.as_str()) as u64,
+            database: incarnation(),
+        };
+        slot.set.with(|set| match set.find(slot.id, slot.database) {
+            Some(way) => change(way),
+            None => change(set.insert(slot.id, owner)),
         })
     }
 
     /// Removes the stocks of the series `name`, or all of this installation.
     pub fn remove_all(self, name: Option<&str>) {
         let series = name.map(|name| self.hash(name) as u64);
-        let doomed = |entry: &Entry| {
-            entry.installation == self.installation
-                && series.is_none_or(|series| series == entry.series)
+        let doomed = |owner: Owner| {
+            owner.installation == self.installation
+                && series.is_none_or(|series| series == owner.series)
         };
         for set in &self.segment.parts {
-            if set.with(|set| set.remove(|_, entry| doomed(entry))) {
+            if set.with(|set| set.remove(|_, way| doomed(way.owner))) {
                 set.announce();
             }
         }
@@ -210,7 +182,13 @@ impl Slot {
     /// Runs `change` on the entry, if there is one.
     #[inline]
     pub fn with<R>(self, change: impl FnOnce(&mut Entry) -> R) -> Option<R> {
-        self.set.with(|set| set.find(self.id).map(change))
+        self.with_way(|way| way.entry.as_mut().map(change))?
+    }
+
+    #[inline]
+    pub fn with_way<R>(self, change: impl FnOnce(&mut Way) -> R) -> Option<R> {
+        self.set
+            .with(|set| set.find(self.id, self.database).map(change))
     }
 
     /// Runs `change` on the entry if it is still the same one, and wakes its waiting callers.
@@ -224,10 +202,21 @@ impl Slot {
         }
     }
 
+    /// Removes the stock, and remembers what was spent.
+    pub fn remove_stock(self) {
+        if self.with_way(|way| way.entry.take().is_some()) == Some(true) {
+            self.set.announce();
+        }
+    }
+
     pub fn remove(self) {
         if self.set.with(|set| set.remove(|id, _| id == self.id)) {
             self.set.announce();
         }
+    }
+
+    pub fn set_number(self) -> usize {
+        self.id as usize % SETS
     }
 
     pub fn seen(self) -> Seen {
@@ -236,26 +225,5 @@ impl Slot {
 
     pub fn wait(self, seen: Seen, round: u32, limit: Duration) {
         self.set.wait(seen, round, limit);
-    }
-}
-
-impl Set {
-    #[inline]
-    fn find(&mut self, id: u128) -> Option<&mut Entry> {
-        let way = self.ids.iter().position(|&other| other == id)?;
-        let entry = self.entries[way].as_mut()?;
-        self.clock += 1;
-        entry.used = self.clock;
-        Some(entry)
-    }
-
-    fn remove(&mut self, doomed: impl Fn(u128, &Entry) -> bool) -> bool {
-        let mut any = false;
-        for (id, entry) in self.ids.iter_mut().zip(&mut self.entries) {
-            if *id != 0 && entry.take_if(|entry| doomed(*id, entry)).is_some() {
-                (*id, any) = (0, true);
-            }
-        }
-        any
     }
 }

@@ -2,14 +2,17 @@
 
 mod direct;
 mod dispatch;
+mod entry;
 mod fetch;
 mod memory;
 pub mod offset;
 mod queue;
+mod roster;
+mod spent;
 mod stocks;
 mod waiting;
 pub mod worker;
 
-pub use direct::take_from_row;
-pub use stocks::{discard, discard_all, last, pass, take_again};
+pub use direct::{counted_on, take_from_row};
+pub use stocks::{discard, discard_all, forget, last, pass, take_again};
 pub use waiting::{Outcome, take, warm};

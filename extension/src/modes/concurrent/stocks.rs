@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use serialno_core::{Count, Definition, Key, Result, Run};
+use serialno_core::{Count, Counter, Definition, Key, Result, Run};
 
 use super::dispatch;
-use super::memory::{Entry, Memory, Slot};
+use super::entry::{Entry, Way};
+use super::memory::{Memory, Slot};
 use crate::store::cache::{self, Cache};
 
 /// The entry that this backend took from last, which spares most calls two look-ups.
@@ -50,7 +51,7 @@ fn take_in_stock(slot: Slot, expected: Option<u64>, key: Key, n: Count) -> Optio
         Some((same.then(|| take_from(entry, n.get()))??, entry.generation))
     })??;
     if ask {
-        dispatch::ask(key);
+        dispatch::ask_ahead(key);
     }
     Some((run, generation))
 }
@@ -64,9 +65,21 @@ pub fn take_from(entry: &mut Entry, n: u64) -> Option<(Run, bool)> {
     Some((run, ask))
 }
 
-/// The last number that `key` issued, where memory knows better than the ceiling.
-pub fn last(key: Key) -> Result<Option<Option<i64>>> {
-    Ok(slot_if_in_use(key)?.and_then(|slot| slot.with(|entry| entry.stock.last())?))
+/// The last number that `key` issued, where memory knows better than its `row`.
+pub fn last(key: Key, series: &Definition, row: Counter) -> Result<Option<Option<i64>>> {
+    let last = |way: &mut Way| {
+        let spent = || {
+            Some(
+                way.spent?
+                    .resume(series, Some(row))
+                    .map(|last| last.current_no),
+            )
+        };
+        way.entry
+            .and_then(|entry| entry.stock.last())
+            .or_else(spent)
+    };
+    Ok(slot_if_in_use(key)?.and_then(|slot| slot.with_way(last)?))
 }
 
 /// Passes over `key`'s numbers up to `last`. False if that takes a change to the row.
@@ -77,6 +90,14 @@ pub fn pass(key: Key, last: i64) -> Result<bool> {
 
 /// Discards the stock of `key`, whose row this transaction holds.
 pub fn discard(key: Key) -> Result<()> {
+    slot_if_in_use(key)?
+        .into_iter()
+        .for_each(Slot::remove_stock);
+    Ok(())
+}
+
+/// As [`discard`], where the counter may go back: what was spent can then be issued again.
+pub fn forget(key: Key) -> Result<()> {
     slot_if_in_use(key)?.into_iter().for_each(Slot::remove);
     Ok(())
 }

@@ -7,11 +7,14 @@ use serialno_core::{
     Step, exhausted,
 };
 
-use super::memory::{self, Entry, Memory, Slot, Start};
-use super::{dispatch, fetch, stocks};
+use super::dispatch::{self, Helper};
+use super::entry::{Entry, Obstacle, Start};
+use super::memory::{self, Memory, Slot};
+use super::{fetch, stocks};
 use crate::pg::lock::LockMode;
 use crate::pg::table::Table;
-use crate::pg::{backend, catalog, counters};
+use crate::pg::versions::{self, Touch};
+use crate::pg::{backend, catalog};
 use crate::store::{locks, series, sources};
 
 /// The deadlock detector cannot see a wait for the worker, so the wait has an end.
@@ -19,6 +22,10 @@ const DEADLINE: Micros = 5_000_000;
 /// A caller is woken when its stock changes. These pauses only pace how often it asks again.
 const SHORTEST_PAUSE: Micros = 2_000;
 const LONGEST_PAUSE: Micros = 50_000;
+
+/// A caller that has got past the worker's obstacle this often is ahead of it in a lock's queue,
+/// behind which someone waits for this very transaction.
+const PASSES: u32 = 4;
 
 pub enum Outcome {
     Served(Run),
@@ -40,6 +47,10 @@ struct Waiter {
     progress: Micros,
     /// Whether this transaction is known not to be in the worker's way.
     cleared: bool,
+    /// Whether the reading of the sources in the entry is this call's own.
+    has_read: bool,
+    obstacle: Option<Obstacle>,
+    passes: u32,
 }
 
 pub fn take(key: Key, n: Count) -> Result<Outcome> {
@@ -67,6 +78,9 @@ fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
         refills: 0,
         progress: now,
         cleared: false,
+        has_read: false,
+        obstacle: None,
+        passes: 0,
     };
     loop {
         backend::check_for_interrupts();
@@ -103,23 +117,24 @@ impl Waiter {
         let memory = Memory::get()?;
         let slot = memory.slot(key);
         let (seen, now) = (slot.seen(), memory::now());
-        let (step, start) =
-            match memory.with_or_create(slot, series, |entry| self.look(entry, taken, now)) {
-                Sight::Short { step, start } => (step, start),
-                Sight::Served { run, ask } => {
-                    if ask {
-                        dispatch::ask(key);
-                    }
-                    return Ok(Some(Outcome::Served(run)));
+        let (step, start) = match memory.with_or_create(slot, series, |way| {
+            self.look(way.entry_for(series), taken, now)
+        }) {
+            Sight::Short { step, start } => (step, start),
+            Sight::Served { run, ask } => {
+                if ask {
+                    dispatch::ask_ahead(key);
                 }
-            };
+                return Ok(Some(Outcome::Served(run)));
+            }
+        };
         match (step, start) {
             (Step::Reserve(_), Start::Refused) => {
-                slot.remove();
+                slot.remove_stock();
                 return Ok(Some(Outcome::GoToRow));
             }
             (Step::Reserve(_), Start::Wanted) => self.read_sources(slot, key, series)?,
-            (Step::Reserve(_), _) if !self.ask_worker(key, series, now)? => {
+            (Step::Reserve(_), _) if !self.ask_worker(slot, key, series)? => {
                 return Ok(Some(Outcome::GoToRow));
             }
             (Step::Reserve(_) | Step::Wait, _) => {
@@ -150,10 +165,14 @@ impl Waiter {
     fn look(&mut self, entry: &mut Entry, taken: u64, now: Micros) -> Sight {
         if std::mem::replace(&mut self.generation, entry.generation) != entry.generation {
             self.caller.start_over();
-            self.refills = entry.refills;
+            (self.refills, self.has_read) = (entry.refills, false);
         }
         if std::mem::replace(&mut self.refills, entry.refills) != entry.refills {
-            self.progress = now;
+            (self.progress, self.passes) = (now, 0);
+        }
+        self.obstacle = entry.obstacle;
+        if let (true, Start::Above { read_at, .. }) = (self.has_read, &mut entry.start) {
+            *read_at = now;
         }
         match entry.stock.next_step(&mut self.caller, now) {
             Step::Ready => {
@@ -174,6 +193,7 @@ impl Waiter {
         slot.publish(self.generation, None, |entry| {
             if entry.start == Start::Wanted {
                 entry.start = Start::Above { highest, read_at };
+                self.has_read = true;
             }
         });
         self.progress = read_at;
@@ -181,8 +201,8 @@ impl Waiter {
     }
 
     /// False if the worker cannot help.
-    fn ask_worker(&mut self, key: Key, series: &Definition, now: Micros) -> Result<bool> {
-        if now > self.progress + DEADLINE {
+    fn ask_worker(&mut self, slot: Slot, key: Key, series: &Definition) -> Result<bool> {
+        if memory::now() > self.progress + DEADLINE {
             return Err(Error::new(
                 ErrorKind::Unavailable,
                 format!(
@@ -200,7 +220,34 @@ impl Waiter {
             }
             self.cleared = true;
         }
-        Ok(dispatch::ask(key))
+        if let Some(obstacle) = self.obstacle {
+            self.wait_out(obstacle, key)?;
+            slot.with(|entry| entry.obstacle = None);
+        }
+        if self.passes >= PASSES {
+            return Ok(false);
+        }
+        match dispatch::ask(key, slot) {
+            Helper::Worker => {}
+            Helper::InLine(moved) => self.progress = self.progress.max(moved),
+            Helper::Nobody => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Waits as for any lock, with no deadline and in sight of the deadlock detector.
+    fn wait_out(&mut self, obstacle: Obstacle, key: Key) -> Result<()> {
+        let began = memory::now();
+        match obstacle {
+            Obstacle::Row => locks::wait_for_turn_holders(key),
+            Obstacle::TableOrSeries => {
+                Table::wait_to_write(catalog::get()?.sequence);
+                locks::wait_for_series(key.series())?;
+                self.passes += 1;
+            }
+        }
+        self.progress += memory::now() - began;
+        Ok(())
     }
 }
 
@@ -208,7 +255,7 @@ impl Waiter {
 /// or truncated the table holds the whole table.
 fn is_in_workers_way(key: Key) -> Result<bool> {
     let table = Table::open(catalog::get()?.sequence, LockMode::Read);
-    Ok(locks::owns_series(key.series())
+    Ok(locks::owns_series(key.series())?
         || table.is_mine_alone()
-        || counters::has_touched(&table, key))
+        || versions::own_touch(&table, key.as_str()) != Touch::Nothing)
 }

@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 use pgrx::pg_sys::Oid;
 use serialno_core::{Counter, Key, Micros, Reservation, Result};
 
-use super::memory::{self, Entry, Memory, Slot, Start};
-use super::{dispatch, offset};
+use super::dispatch::{self, Readiness, Work};
+use super::entry::{Entry, Obstacle, Start};
+use super::memory::{self, Memory, Slot};
+use super::offset;
+use crate::pg::counters::Counters;
 use crate::pg::lock::Wait;
 use crate::pg::worker;
 use crate::store::row::{self, Found};
@@ -14,6 +17,10 @@ use crate::store::{flush, locks, sources};
 
 /// `DROP DATABASE` waits five seconds for other processes to leave.
 const IDLE_LIMIT: Duration = Duration::from_secs(2);
+
+/// How long a worker that has delivered nothing keeps other databases waiting. A caller that waits
+/// asks again within this time.
+const TURN: Duration = Duration::from_millis(100);
 
 /// An older reading was left by a caller that gave up, and rows may have been added since.
 const SOURCES_FRESH: Micros = 1_000_000;
@@ -27,6 +34,7 @@ struct Delivery {
 
 enum Content {
     Numbers(Reservation),
+    Blocked(Obstacle),
     /// It is dropped if a caller has answered an earlier one meanwhile.
     Question {
         was: Start,
@@ -52,59 +60,88 @@ pub fn main(build: u32, database: Oid) -> Result<()> {
         return Ok(());
     }
     worker::on_exit(dispatch::resign);
-    let mut last_work = Instant::now();
-    while let Some(keys) = dispatch::take_keys(last_work.elapsed() >= IDLE_LIMIT) {
+    let started = Instant::now();
+    let (mut last_work, mut delivered) = (started, false);
+    while let Some(Work { keys, crowded }) = dispatch::take_work(Readiness {
+        if_idle: last_work.elapsed() >= IDLE_LIMIT,
+        if_wanted: delivered || started.elapsed() >= TURN,
+    }) {
         for batch in keys.chunks(locks::BUDGET) {
-            serve(batch)?;
+            delivered |= serve(batch, crowded)?;
             last_work = Instant::now();
         }
-        worker::sleep(IDLE_LIMIT.saturating_sub(last_work.elapsed()) + Duration::from_millis(1));
+        if keys.is_empty() {
+            worker::sleep(
+                IDLE_LIMIT.saturating_sub(last_work.elapsed()) + Duration::from_millis(1),
+            );
+        }
     }
     Ok(())
 }
 
 /// Numbers are published only after their ceiling is durable, or a crash could issue them again.
-fn serve(keys: &[String]) -> Result<()> {
+/// True if any were.
+fn serve(keys: &[String], crowded: bool) -> Result<bool> {
     let deliveries = worker::transaction(|| {
         let memory = Memory::get()?;
-        let reserved = keys.iter().map(|key| reserve(memory, Key::new(key)?));
+        let reserved = keys
+            .iter()
+            .map(|key| reserve(memory, Key::new(key)?, crowded));
         let deliveries = reserved
             .filter_map(Result::transpose)
             .collect::<Result<Vec<_>>>()?;
         flush::commit_ordinarily();
         Ok(deliveries)
     })?;
+    let mut delivered = false;
     for Delivery {
         slot,
         generation,
         content,
     } in deliveries
     {
+        // Its callers are not woken: they would only ask again at once.
+        if let Content::Blocked(obstacle) = content {
+            slot.with(|entry| {
+                entry.obstacle = (entry.generation == generation).then_some(obstacle)
+            });
+            continue;
+        }
         slot.publish(generation, None, |entry| match content {
             Content::Numbers(reservation) => {
                 entry.stock.refill(&reservation);
-                (entry.asked, entry.start) = (false, Start::Unknown);
+                (entry.asked, entry.obstacle, entry.start) = (false, None, Start::Unknown);
                 entry.refills = entry.refills.wrapping_add(1);
+                delivered = true;
             }
             Content::Question { was, start } if entry.start == was => entry.start = start,
-            Content::Question { .. } => {}
+            Content::Question { .. } | Content::Blocked(_) => {}
         });
     }
-    Ok(())
+    Ok(delivered)
 }
 
 /// It waits for no lock, so a counter that some transaction holds delays no other.
-fn reserve(memory: Memory, key: Key) -> Result<Option<Delivery>> {
+fn reserve(memory: Memory, key: Key, crowded: bool) -> Result<Option<Delivery>> {
     let slot = memory.slot(key);
-    if slot.with(|entry| entry.stock.is_low()) != Some(true) {
+    let Some((true, generation)) = slot.with(|entry| (entry.stock.is_low(), entry.generation))
+    else {
         return Ok(None);
+    };
+    let blocked = |obstacle| Delivery {
+        slot,
+        generation,
+        content: Content::Blocked(obstacle),
+    };
+    if Counters::open(Wait::No)?.is_none() || !locks::share_series(key.series(), Wait::No)? {
+        return Ok(Some(blocked(Obstacle::TableOrSeries)));
     }
     let updated = row::try_update(key, Wait::No, |found| {
         // With the row locked, whoever changes it next will remove the entry of this generation.
         let Some(entry) = slot.with(|entry| *entry) else {
             return Ok((None, None));
         };
-        let (counter, content) = decide(slot, key, found, &entry)?;
+        let (counter, content) = decide(slot, key, found, &entry, crowded)?;
         Ok((
             counter,
             Some(Delivery {
@@ -114,7 +151,7 @@ fn reserve(memory: Memory, key: Key) -> Result<Option<Delivery>> {
             }),
         ))
     })?;
-    Ok(updated.and_then(|updated| updated.outcome))
+    Ok(updated.map_or(Some(blocked(Obstacle::Row)), |updated| updated.outcome))
 }
 
 fn decide(
@@ -122,6 +159,7 @@ fn decide(
     key: Key,
     found: &Found,
     entry: &Entry,
+    crowded: bool,
 ) -> Result<(Option<Counter>, Content)> {
     let ask = |start| {
         Ok((
@@ -150,9 +188,17 @@ fn decide(
     let Ok(rule) = series.rule().following(key, counter) else {
         return ask(Start::Refused);
     };
-    let n = slot
-        .with(|entry| entry.stock.order(rule, counter, now))
-        .unwrap_or(0);
+    let spent = slot.with_way(|way| way.spent.take()).flatten();
+    let counter = spent.map_or(counter, |spent| spent.resume(series, counter));
+    let order = |entry: &mut Entry| {
+        let now = entry.pace(now, crowded);
+        entry.stock.order(rule, counter, now)
+    };
+    let n = slot.with(order).unwrap_or(0);
     let reservation = offset::reserve(key, series, counter, n)?;
-    Ok((reservation.counter(), Content::Numbers(reservation)))
+    let moved = counter.filter(|_| spent.is_some());
+    Ok((
+        reservation.counter().or(moved),
+        Content::Numbers(reservation),
+    ))
 }
