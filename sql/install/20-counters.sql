@@ -32,6 +32,7 @@ CREATE OR REPLACE FUNCTION serialno.restart(key text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_restart';
 COMMENT ON FUNCTION serialno.restart IS 'Sets a counter back to its start. Its numbers will be issued again.';
 
-CREATE OR REPLACE FUNCTION serialno.forget(key text) RETURNS void
+CREATE OR REPLACE FUNCTION serialno.forget(key text) RETURNS boolean
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_forget';
-COMMENT ON FUNCTION serialno.forget IS 'Deletes a counter. Its numbers will be issued again, except those that its sources hold.';
+COMMENT ON FUNCTION serialno.forget IS
+    'Deletes a counter, and returns whether there was one. Its numbers will be issued again, except those that its sources hold.';

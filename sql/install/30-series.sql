@@ -1,15 +1,17 @@
 CREATE OR REPLACE FUNCTION serialno.define(
-    name        text,
-    mode        text    DEFAULT NULL,
-    start       bigint  DEFAULT NULL,
-    step        bigint  DEFAULT NULL,
-    max         bigint  DEFAULT NULL,
-    cycle       boolean DEFAULT NULL,
-    format      text    DEFAULT NULL,
-    reset       text    DEFAULT NULL,
-    time_zone   text    DEFAULT NULL,
-    year_starts bigint  DEFAULT NULL,
-    prefetch    bigint  DEFAULT NULL
+    name         text,
+    mode         text    DEFAULT NULL,
+    start        bigint  DEFAULT NULL,
+    step         bigint  DEFAULT NULL,
+    max          bigint  DEFAULT NULL,
+    cycle        boolean DEFAULT NULL,
+    format       text    DEFAULT NULL,
+    reset        text    DEFAULT NULL,
+    time_zone    text    DEFAULT NULL,
+    year_starts  bigint  DEFAULT NULL,
+    prefetch     bigint  DEFAULT NULL,
+    configurable boolean DEFAULT NULL,
+    prefix       text    DEFAULT NULL
 ) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_define';
 COMMENT ON FUNCTION serialno.define IS

@@ -4,6 +4,7 @@ use serialno_core::{Change, Count, Key, Run};
 
 use crate::manage::{admin, define};
 use crate::modes::concurrent;
+use crate::pg::any::Trailing;
 use crate::pg::call::sql_functions;
 use crate::pg::datum::Text;
 use crate::pg::sets::Rows;
@@ -48,7 +49,7 @@ sql_functions! {
         admin::restart(Key::new(&key)?)
     }
 
-    fn forget(key: Text) -> () {
+    fn forget(key: Text) -> bool {
         admin::forget(Key::new(&key)?)
     }
 
@@ -68,10 +69,13 @@ sql_functions! {
         time_zone: Option<String>,
         year_starts: Option<i64>,
         prefetch: Option<i64>,
+        configurable: Trailing<Option<bool>>,
+        prefix: Trailing<Option<String>>,
     ) -> () {
         let change = Change {
             mode, start, step, max, cycle, format, reset, time_zone, year_starts, prefetch,
-            ..Change::default()
+            configurable: configurable.0.flatten(),
+            prefix: prefix.0.flatten(),
         };
         define::define(&name, change)
     }

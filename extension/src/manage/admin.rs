@@ -67,10 +67,12 @@ pub fn restart(key: Key) -> Result<()> {
     })
 }
 
-pub fn forget(key: Key) -> Result<()> {
+/// False if there was no such counter.
+pub fn forget(key: Key) -> Result<bool> {
     require_writable(key.as_str())?;
     go_back(key, |_, _| Ok(None))?;
-    spi::execute_as_owner("DELETE FROM serialno.sequence WHERE key = $1", &[&key])
+    let delete = "DELETE FROM serialno.sequence WHERE key = $1 RETURNING true";
+    Ok(!spi::query_as_owner(delete, &[&key], |_| ())?.is_empty())
 }
 
 /// Forgets `name` and every key that starts with `name:`, whether or not a series is defined.
