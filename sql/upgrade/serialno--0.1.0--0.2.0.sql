@@ -5,7 +5,6 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 -- A function whose signature changes steps aside until its successor has been given its rights.
 CREATE SCHEMA serialno_replaced;
 ALTER FUNCTION serialno.rights SET SCHEMA serialno_replaced;
-ALTER FUNCTION serialno.define SET SCHEMA serialno_replaced;
 ALTER FUNCTION serialno.forget SET SCHEMA serialno_replaced;
 
 ALTER TABLE serialno.series
