@@ -53,8 +53,9 @@ choosing: BEGIN
   IF p_year_starts <> IFNULL(v_year_starts, v_series_year_starts) THEN
     SET p_key = CONCAT_WS(':', RTRIM(p_series), NULLIF(RTRIM(p_scope), ''));
     {{ find_counters("") }};
-    -- Only an open transaction can have a snapshot from before the wait.
-    IF p_joined AND NOT v_has_counters THEN
+    -- An open transaction can have a snapshot from before the wait. This read holds up the next scope,
+    -- so it is made only where the periods move with the year.
+    IF p_joined AND NOT v_has_counters AND v_resets IN ('yearly', 'quarterly') THEN
       {{ find_counters("LOCK IN SHARE MODE") }};
     END IF;
   END IF;

@@ -2,6 +2,7 @@
 
 use crate::json;
 use serialno_tests::assert_one_to;
+use serialno_tests::command::Serialno;
 use serialno_tests::mysql::{Database, Load, ORIGINAL, on_each_empty};
 
 const CALL: &str = "CALL get_sequence_proc('order')";
@@ -38,6 +39,7 @@ fn an_install_is_adopted_and_then_replaced_under_traffic() {
             ["idle", "Idle", "号"].map(|key| admin.next(key)),
             [46, 8, 4]
         );
+        assert_eq!(db.serialno().ok(&["migrate"]), "up to date\n");
         let mut numbers = vec![admin.next("order")];
         db.serialno().ok(&["status", "--exit-code"]);
 
@@ -58,6 +60,24 @@ fn an_install_is_adopted_and_then_replaced_under_traffic() {
         numbers.push(db.connect_as(&app).call("order"));
         assert_one_to(admin.peek("order").unwrap(), numbers);
         assert_eq!(db.serialno().ok(&["migrate"]), "up to date\n");
+    });
+}
+
+#[test]
+fn replacing_roots_procedure_works_or_says_what_it_needs() {
+    on_each_empty(|db| {
+        db.script(ORIGINAL);
+        let deploy = Serialno::at(db.url_as(&db.user("deploy", "ALL")));
+        let replacing = deploy.run(&["migrate", "--procedures-only", "--replace-procedure"]);
+        let has_system_users = !db.is_mariadb() && !db.server().distribution().is_mysql5();
+        if has_system_users {
+            let message = replacing.refused("defined by root");
+            assert!(message.contains("grant SYSTEM_USER"), "{message}");
+        } else {
+            replacing.ok();
+        }
+        assert_eq!(is_original(db), has_system_users);
+        assert_eq!(db.connect().int(CALL), 1);
     });
 }
 

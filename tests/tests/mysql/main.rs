@@ -2,6 +2,8 @@
 
 mod adoption;
 mod attach;
+mod compiled;
+mod concurrent;
 mod differential;
 mod jdbc;
 mod manual;
@@ -9,7 +11,9 @@ mod migrate;
 mod numbers;
 mod printing;
 mod races;
+mod rights;
 mod series;
+mod settings;
 mod transactions;
 
 /// Each way to take one number from the key `k`.

@@ -13,13 +13,13 @@ use crate::patience::LOCK_ATTEMPT_SECONDS;
 pub const TRIAL: &str = "serialno_trial";
 pub const HOLDER: &str = "serialno_holder";
 
-/// Runs the `statements` that replace `routine`: one, or a drop and a create.
+/// Runs the `statements` that replace `routine`, which on MySQL are a drop and a create.
 pub fn replace(db: &mut Connection, routine: &Routine, statements: &[String]) -> Result<()> {
     // It is created under another name first, so that the old one goes only for one that works.
     alter(db, &format!("CREATE {}", routine.declaration(TRIAL)))?;
     alter(db, &format!("DROP {} {TRIAL}", routine.kind))?;
     match statements {
-        [drop, create] => swap(db, routine, drop, create),
+        [drop, create] if drop.starts_with("DROP") => swap(db, routine, drop, create),
         _ => statements.iter().try_for_each(|it| alter(db, it)),
     }
 }

@@ -101,7 +101,11 @@ impl Routine {
     pub fn replacement(&self, dialect: MySql) -> Step {
         let declaration = self.declaration(&self.name);
         let statements = match dialect.mariadb {
-            true => vec![format!("CREATE OR REPLACE {declaration}")],
+            // Callers that queued behind the first still run the old text. The second outwaits them.
+            true => vec![
+                format!("CREATE OR REPLACE {declaration}"),
+                format!("ALTER {} {} SQL SECURITY INVOKER", self.kind, self.name),
+            ],
             false => vec![
                 format!("DROP {} IF EXISTS {}", self.kind, self.name),
                 format!("CREATE {declaration}"),
