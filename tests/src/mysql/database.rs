@@ -25,6 +25,14 @@ impl Database {
         }
     }
 
+    /// The same database on another node of its cluster.
+    pub fn on(&self, node: &Server) -> Self {
+        Self {
+            server: node.clone(),
+            name: self.name.clone(),
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -17,6 +17,9 @@ const SERIES: &str = "
 max = 25
 cycle = true
 
+[series.busy]
+mode = 'concurrent'
+
 [series.invoice]
 format = 'INV-{YYYY}-{n:6}'
 reset = 'yearly'
@@ -98,9 +101,15 @@ fn shop(source: &Server) -> Database {
 }
 
 fn contents(session: &Session) -> Vec<Vec<String>> {
-    let tables = ["`sequence`", "serialno_series", "invoice", "orders"];
+    let tables = [
+        "`sequence`",
+        "serialno_series",
+        "serialno_lanes",
+        "invoice",
+        "orders",
+    ];
     tables
-        .map(|table| session.rows(&format!("SELECT * FROM {table} ORDER BY 1")))
+        .map(|table| session.rows(&format!("SELECT * FROM {table} ORDER BY 1, 2")))
         .concat()
 }
 
@@ -120,6 +129,7 @@ fn a_replica_ends_with_the_same_counters_and_rows_under_row_and_mixed_logging() 
                     a.run(&format!(
                         "CALL get_sequence_proc('new:{round}'); CALL next_sequences('lap', 7);
                          SELECT next_sequence('lap'); DO next_serial('FRS', 202701);
+                         CALL get_sequence_proc('busy'); BEGIN; DO next_sequence('busy'), SLEEP(0.002); COMMIT;
                          SELECT next_number('invoice', 'by hand', serialno_today('invoice'));
                          {order}; BEGIN; {order}; ROLLBACK;
                          BEGIN; {order}; SAVEPOINT s; {order}; ROLLBACK TO s; COMMIT;
@@ -128,6 +138,12 @@ fn a_replica_ends_with_the_same_counters_and_rows_under_row_and_mixed_logging() 
                     ));
                 }
             });
+            replica.catch_up_with(&db);
+            assert_eq!(
+                contents(&replica.session),
+                contents(&db.connect()),
+                "{format}"
+            );
             db.serialno().ok(&["skip", "3"]);
             db.serialno().ok(&["advance", "moved", "40"]);
             replica.catch_up_with(&db);

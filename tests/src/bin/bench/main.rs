@@ -7,6 +7,7 @@ mod concurrent;
 mod documents;
 mod gapless;
 mod mysql;
+mod mysql_lanes;
 mod pg;
 mod record;
 mod redis;
@@ -23,6 +24,7 @@ const AREAS: &[fn(&Bench)] = &[
     redis::run,
     documents::run,
     mysql::run,
+    mysql_lanes::run,
     command::run,
     unusual::run,
     scale::run,

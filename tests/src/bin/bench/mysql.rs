@@ -37,7 +37,7 @@ pub fn run(bench: &Bench) {
 
         for (routine, call, target) in [
             ("procedure", PROCEDURE, Target::AtLeast(1.0)),
-            ("function", "SELECT next_sequence", Target::None),
+            ("function", "SELECT next_sequence", Target::AtLeast(0.9)),
         ] {
             for (keys, spread) in [(1, "one key"), (10_000, "10,000 keys")] {
                 for (clients, crowd) in [(1, "1 client"), (16, "16 clients")] {
