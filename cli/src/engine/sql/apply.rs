@@ -54,10 +54,10 @@ impl Session<'_> {
         let (tables, series) = (deployment.recompiled_tables(), deployment.changed_series());
         self.run_all(self.dialect.prepare_changes(&tables, &series))?;
         let earlier = deployment.check_counters(self, done)?;
-        let readings = self.read_all(&deployment)?;
         let steps = deployment.compilation(self)?.steps;
         let repairs = repairs(&deployment, &steps);
         (steps.iter().filter(|step| step.early)).try_for_each(|step| self.take_step(step))?;
+        let readings = self.read_all(&deployment)?;
 
         // Counters are past their sources before a trigger can take from them.
         let mut moved = BTreeMap::<&str, u64>::new();

@@ -12,6 +12,7 @@ pub mod postgres;
 mod repair;
 mod sources;
 mod templates;
+mod triggers;
 
 use serialno_core::{Count, Counter, Edition, Key};
 

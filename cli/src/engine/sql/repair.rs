@@ -5,7 +5,8 @@ use serialno_core::{Definition, Key, Mode};
 
 use super::Session;
 use super::dialect::Lock;
-use super::sources::{Resolution, is_blank};
+use super::sources::Resolution;
+use super::triggers::is_blank;
 use crate::args::Routines;
 use crate::catalog::Catalog;
 use crate::engine::records::{self, ROWS_PER_WRITE, Voided};
@@ -184,10 +185,9 @@ impl Session<'_> {
         let due: Vec<String> = conditions
             .map(|it| format!("({}\n)", it.unwrap_or("TRUE")))
             .collect();
-        let zero_is_blank = plan::zero_is_blank(filled.attachments.iter().map(|it| it.1));
         let waiting = format!(
             "{} AND ({})",
-            is_blank(&first.column, language, zero_is_blank),
+            is_blank(language, filled, ""),
             due.join(" OR ")
         );
         batches.run(|rows| {

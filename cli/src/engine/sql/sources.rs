@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serialno_core::plan::{Column, ColumnKind, Highest};
+use serialno_core::plan::{ColumnKind, Highest};
 use serialno_core::sql::{self, Language, Own};
 use serialno_core::{At, Definition, Key, Locator, Settings, Source, SourceRow, Value};
 use time::OffsetDateTime;
@@ -77,16 +77,6 @@ pub fn locator<'a>(
 ) -> Locator<'a> {
     let locator = Locator::new(series, OffsetDateTime::now_utc().year() as u16);
     locator.with_settings(|scope| settings.get(scope).cloned())
-}
-
-/// SQL for the rows that hold no number in `column`.
-pub fn is_blank(column: &Column, language: Language, zero_is_blank: bool) -> String {
-    let name = language.name(&column.name);
-    match column.kind {
-        ColumnKind::Integer if zero_is_blank => format!("({name} IS NULL OR {name} = 0)"),
-        ColumnKind::Integer => format!("{name} IS NULL"),
-        _ => format!("({name} IS NULL OR RTRIM({name}) = '')"),
-    }
 }
 
 impl Session<'_> {

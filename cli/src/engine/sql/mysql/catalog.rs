@@ -8,9 +8,14 @@ use crate::connection::Connection;
 use crate::engine::stored::{self, Series};
 use crate::error::{Error, Result};
 
-/// Triggers follow their table through a rename, which a stored name does not.
-const WITH_TRIGGER: &str = "JOIN information_schema.triggers t
-    ON t.trigger_schema = DATABASE() AND CAST(t.trigger_name AS CHAR) = CONCAT(trigger_stem, '_insert')";
+/// Triggers follow their table through a rename, which a stored name does not. Where another table
+/// has taken the name, as in an online schema change, the name decides.
+const WITH_TRIGGER: &str = "JOIN (
+    SELECT DISTINCT CAST(trigger_name AS CHAR) AS trigger_name, CAST(event_object_table AS CHAR) AS event_object_table
+    FROM information_schema.triggers WHERE trigger_schema = DATABASE()
+  ) t ON t.trigger_name = CONCAT(trigger_stem, '_insert') AND table_name NOT IN (SELECT name FROM (
+    SELECT DISTINCT CAST(table_name AS CHAR) AS name FROM information_schema.tables WHERE table_schema = DATABASE()
+  ) present)";
 
 pub fn read(db: &mut Connection) -> Result<Catalog> {
     let sources = format!(
@@ -130,7 +135,12 @@ pub fn row_of(source: &Source) -> String {
 
 /// Stores the names that renamed tables have now, so that their rows can be found by them.
 pub fn follow_renames() -> String {
-    format!("UPDATE serialno_sources {WITH_TRIGGER} SET table_name = t.event_object_table")
+    // A server that ignores the case of names may have one table on record in two spellings.
+    format!(
+        "UPDATE IGNORE serialno_sources {WITH_TRIGGER} SET table_name = t.event_object_table;
+         UPDATE IGNORE serialno_sources SET table_name = LOWER(table_name) WHERE @@lower_case_table_names;
+         DELETE FROM serialno_sources WHERE @@lower_case_table_names AND table_name <> LOWER(table_name)"
+    )
 }
 
 fn nullable(text: Option<&str>) -> String {

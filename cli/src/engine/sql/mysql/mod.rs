@@ -126,7 +126,7 @@ impl Dialect for MySql {
 
     fn reconcile(&self, db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
         let removals = routines::reconcile(*self, db, wanted, plan)?;
-        triggers::reconcile(db, wanted, plan)?;
+        triggers::reconcile(*self, db, wanted, plan)?;
         plan.steps.extend(removals);
         Ok(())
     }
@@ -199,6 +199,10 @@ impl Dialect for MySql {
         describe::as_text(column, row)
     }
 
+    fn scope_text(&self, source: &Resolved) -> Option<String> {
+        super::triggers::scope_text(self, source)
+    }
+
     fn as_day(&self, column: &Column, series: &sql::Series) -> String {
         let mut day = SQL.name(&column.name);
         // The command's connection shows an instant in UTC.
@@ -220,7 +224,8 @@ impl Dialect for MySql {
             &column.first().table.sql,
             SQL.name(&column.first().column.name),
         );
-        db.run("SET @serialno_backfilling = 1")?;
+        let tag = super::triggers::tag(column.first());
+        db.run(format!("SET @serialno_backfilling = {tag}"))?;
         db.run(format!(
             "UPDATE {table} SET {name} = {name} WHERE {waiting} ORDER BY {order} LIMIT {rows}"
         ))

@@ -1,138 +1,342 @@
-//! The triggers that fill an attached column.
+//! The triggers of attached tables, and how they are replaced while the application runs.
 //!
-//! Their names hold a hash of their text. New ones are created before the old are dropped, and both
-//! leave a filled column alone, so no row slips through a change without a number.
+//! Their names hold a hash of their text. New ones are in place before the old go, and the AFTER
+//! triggers come first and go last: a proposal that nothing confirms would be made again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use minijinja::{Value, context};
 use serialno_core::plan::{Column, ColumnKind};
-use serialno_core::{Definition, Format};
+use serialno_core::sql::Language;
 
 use super::describe::as_text;
-use super::{Blueprint, Plan, SQL, Step, catalog};
+use super::{Blueprint, MySql, Plan, SQL, Step, catalog, session};
 use crate::connection::Connection;
 use crate::engine::Fault;
-use crate::engine::sql::templates;
-use crate::engine::tables::Resolved;
+use crate::engine::sql::templates::{self, Templates};
+use crate::engine::sql::triggers::{self, Attached, Model, Words};
+use crate::engine::tables::{Filled, Resolved};
 use crate::error::{Error, Result};
 
 /// The names that are serialno's to drop.
-const OURS: &str = "^serialno_[0-9a-f]{16}_[0-9a-f]{4}_(insert|update)$";
+const OURS: &str = "^serialno_[0-9a-f]{16}_[0-9a-f]{4}_(insert|update|inserted|updated)$";
 const NO_SUCH_GRANT: &str = "1141";
+const NEEDS_PRIVILEGE: &str = "1227";
 
-pub struct Triggers {
-    table: String,
-    /// Each event and its body.
-    bodies: [(&'static str, String); 2],
-    definer: Option<String>,
+/// The end of a trigger's name, its timing and its event.
+type Kind = (&'static str, &'static str, &'static str);
+
+/// In the order of their creation. From the first numbered row on, an update must keep its number.
+const KINDS: [Kind; 4] = [
+    ("inserted", "after", "insert"),
+    ("updated", "after", "update"),
+    ("update", "before", "update"),
+    ("insert", "before", "insert"),
+];
+
+/// A trigger in the database, which may be the user's.
+struct Installed {
+    name: String,
+    /// Its timing and event, such as `before insert`.
+    moment: String,
+    definer: String,
+    is_ours: bool,
 }
 
-impl Triggers {
-    pub fn new(series: &Definition, attached: &Resolved, definer: Option<&str>) -> Self {
-        let Resolved { source, column, .. } = attached;
-        let name = SQL.name(&column.name);
-        // A NOT NULL column that an INSERT leaves out arrives as zero or as empty text.
-        let is_empty = |row| match column.kind == ColumnKind::Integer {
-            true if series.start <= 0 => format!("{row}.{name} IS NULL"),
-            true => format!("IFNULL({row}.{name}, 0) = 0"),
-            false => format!("IFNULL({row}.{name}, '') = ''"),
+/// The triggers of each table, in the order in which they fire.
+type ByTable = BTreeMap<String, Vec<Installed>>;
+
+impl Installed {
+    fn all(db: &mut Connection) -> Result<ByTable> {
+        let query = format!(
+            "SELECT IF(@@lower_case_table_names, LOWER(event_object_table), event_object_table), trigger_name,
+               LOWER(CONCAT(action_timing, ' ', event_manipulation)), definer, trigger_name REGEXP '{OURS}'
+             FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order"
+        );
+        let mut tables = ByTable::new();
+        db.stream(query, |row| {
+            tables.entry(row.get(0)?).or_default().push(Self {
+                name: row.get(1)?,
+                moment: row.get(2)?,
+                definer: row.get(3)?,
+                is_ours: row.get(4)?,
+            });
+            Ok(())
+        })?;
+        Ok(tables)
+    }
+
+    fn stem(&self) -> &str {
+        self.name.rsplit_once('_').map_or("", |it| it.0)
+    }
+}
+
+/// The statements that drop those of `triggers` that are serialno's and do not start with `kept`.
+fn removals(triggers: &[Installed], kept: Option<&str>) -> Vec<String> {
+    let is_spare = |it: &&Installed| it.is_ours && Some(it.stem()) != kept;
+    let of_kind = |(_, timing, event): &Kind| {
+        let moment = format!("{timing} {event}");
+        (triggers.iter().filter(is_spare)).filter(move |it| it.moment == moment)
+    };
+    let removal = |it: &Installed| format!("DROP TRIGGER IF EXISTS {}", it.name);
+    KINDS.iter().rev().flat_map(of_kind).map(removal).collect()
+}
+
+struct Triggers<'a> {
+    dialect: MySql,
+    templates: &'a Templates,
+    attached: &'a Attached<'a>,
+    model: Value,
+}
+
+impl Triggers<'_> {
+    fn body(&self, timing: &str, event: &str, stem: &str, watches: bool) -> String {
+        let table_name = SQL.text(&self.attached.table.name);
+        let steps = "mysql/triggers/steps.sql";
+        let context =
+            context! { table => self.model.clone(), table_name, steps, event, stem, watches };
+        let path = format!("mysql/triggers/{timing}.sql");
+        triggers::tidy(&self.templates.render(&path, context))
+    }
+
+    /// How the names start. A number follows, which tells apart triggers of the same text.
+    fn version(&self) -> String {
+        let bodies = KINDS.map(|(_, timing, event)| self.body(timing, event, "", false));
+        let text = format!("{} {}", self.attached.table.sql, bodies.concat());
+        format!("serialno_{}", templates::hash(&text))
+    }
+
+    /// Whether a proposal first looks for the trigger that confirms it. From MySQL 8 on, the mere
+    /// mention of the catalog slows every statement, so there it is left to a unique index.
+    fn watches(&self) -> bool {
+        let unique = &self.attached.table.table.unique;
+        let is_unique = |it: &Resolved| unique.iter().any(|index| index.contains(&it.column.name));
+        self.dialect.mariadb || self.dialect.mysql5 || !self.attached.attachments().all(is_unique)
+    }
+
+    /// What follows `CREATE` and the definer. A number is proposed where it was before, and confirmed
+    /// before any other trigger can draw. A script cannot rely on a trigger that it drops.
+    fn creation(
+        &self,
+        stem: &str,
+        (end, timing, event): Kind,
+        present: &[Installed],
+        is_live: bool,
+    ) -> String {
+        let moment = format!("{timing} {event}");
+        let peers = present.iter().filter(|it| it.moment == moment);
+        let mut later = peers.skip_while(|it| !it.is_ours && timing == "before");
+        let next = later.find(|it| is_live || !it.is_ours);
+        format!(
+            "TRIGGER {stem}_{end} {} ON {} FOR EACH ROW {}\n{}",
+            moment.to_uppercase(),
+            self.attached.table.sql,
+            next.map_or(String::new(), |it| format!(
+                "PRECEDES {}",
+                SQL.name(&it.name)
+            )),
+            self.body(timing, event, stem, self.watches()),
+        )
+    }
+
+    /// A script may find the triggers there already, so it makes them anew while the writers wait.
+    fn script(&self, stem: &str, present: &[Installed], definer: Option<&str>) -> Vec<String> {
+        let mut script = vec![format!("LOCK TABLES {} WRITE", self.attached.table.sql)];
+        script.extend(
+            (KINDS.iter().rev()).map(|(end, ..)| format!("DROP TRIGGER IF EXISTS {stem}_{end}")),
+        );
+        script
+            .extend(KINDS.map(|kind| create(definer, &self.creation(stem, kind, present, false))));
+        script.extend(removals(present, Some(stem)));
+        script.push("UNLOCK TABLES".into());
+        script
+    }
+
+    /// None where the table has its triggers, and no others of serialno's.
+    fn step(
+        &self,
+        installed: &ByTable,
+        taken: &BTreeSet<&str>,
+        asked: Option<&str>,
+    ) -> Option<Step> {
+        let present = installed
+            .get(&self.attached.table.name)
+            .map_or(&[][..], Vec::as_slice);
+        let (version, asked) = (self.version(), asked.map(account));
+        let mut ours = present.iter().filter(|it| it.is_ours);
+        let fits = |it: &&Installed| {
+            it.name.starts_with(&version)
+                && asked
+                    .as_ref()
+                    .is_none_or(|name| *name == account(&it.definer))
         };
-        let (new_is_empty, old_is_empty) = (is_empty("NEW"), is_empty("OLD"));
-        let fill = format!(
-            "IF {new_is_empty} THEN\n{}\nEND IF;",
-            fill(series, attached)
-        );
-        let changed = fail(
-            "22023",
-            "the number in ? cannot change. Leave it as it is.",
-            &source.to_string(),
-        );
-        let update = format!(
-            "IF {old_is_empty} THEN\n{fill}
-ELSEIF {new_is_empty} THEN SET NEW.{name} = OLD.{name};
-ELSEIF CAST(NEW.{name} AS BINARY) <> CAST(OLD.{name} AS BINARY) THEN {changed}
-END IF;"
-        );
-        Self {
-            table: SQL.name(&source.table),
-            // From the first numbered row on, an update must keep its number.
-            bodies: [("update", update), ("insert", fill)],
-            definer: definer.map(account),
+        // A table that was renamed out of the way has taken its triggers' names along.
+        let mut stems = (0..).map(|n: u16| format!("{version}_{n:04x}"));
+        let stem = match ours.clone().find(fits) {
+            Some(it) => it.stem().to_owned(),
+            None => stems.find(|it| !taken.contains(it.as_str()))?,
+        };
+        let is_missing =
+            |(end, ..): &Kind| present.iter().all(|it| it.name != format!("{stem}_{end}"));
+        let creation = |kind| self.creation(&stem, kind, present, true);
+        let missing: Vec<String> = KINDS.into_iter().filter(is_missing).map(creation).collect();
+        let removals = removals(present, Some(&stem));
+        if missing.is_empty() && removals.is_empty() {
+            return None;
         }
-    }
 
-    fn text_stem(&self) -> String {
-        format!(
-            "serialno_{}",
-            templates::hash(&format!("{} {}", self.table, self.bodies[0].1))
-        )
-    }
-
-    /// How both names start.
-    pub fn stem(&self) -> String {
-        let definer = templates::hash(self.definer.as_deref().unwrap_or(""));
-        format!("{}_{definer:.4}", self.text_stem())
-    }
-
-    fn creation(&self, (event, body): &(&str, String)) -> String {
-        let definer = self
-            .definer
-            .as_ref()
-            .map_or(String::new(), |it| format!("DEFINER = {it}"));
-        format!(
-            "CREATE {definer} TRIGGER {}_{event} BEFORE {event} ON {} FOR EACH ROW BEGIN\n{body}\nEND",
-            self.stem(),
-            self.table
-        )
+        let rows: Vec<String> = (self.attached.attachments())
+            .map(|it| catalog::row_of(&it.source))
+            .collect();
+        let record = format!(
+            "UPDATE serialno_sources SET trigger_stem = '{stem}' WHERE {}",
+            rows.join(" OR ")
+        );
+        let record = vec![catalog::follow_renames(), record];
+        let statements = [
+            record.clone(),
+            self.script(&stem, present, asked.as_deref()),
+        ]
+        .concat();
+        let rest = [record, removals].concat();
+        let former = ours.next().map(|it| it.definer.clone());
+        let live = move |db: &mut Connection| {
+            let creation = |it: &String| create_as(db, asked.as_deref(), former.as_deref(), it);
+            missing.iter().try_for_each(creation)?;
+            rest.iter().try_for_each(|it| session::alter(db, it))
+        };
+        Some(Step {
+            statements,
+            live: Some(Box::new(live)),
+            ..Step::default()
+        })
     }
 }
 
-pub fn reconcile(db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
-    let installed: Vec<(String, String)> = db.rows(format!(
-        "SELECT trigger_name, event_object_table FROM information_schema.triggers
-         WHERE trigger_schema = DATABASE() AND trigger_name REGEXP '{OURS}'"
-    ))?;
-    let mut kept = BTreeSet::new();
-    for &(attached, series) in wanted.filled.iter().flat_map(|it| &it.attachments) {
-        let triggers = Triggers::new(series, attached, wanted.definer);
-        // With no definer asked for, any will do.
-        let stem = wanted
-            .definer
-            .map_or(triggers.text_stem(), |_| triggers.stem());
-        let mut statements = Vec::new();
-        for body in &triggers.bodies {
-            match installed
-                .iter()
-                .find(|it| it.0.starts_with(&stem) && it.0.ends_with(body.0))
-            {
-                Some((name, _)) => drop(kept.insert(name)),
-                None => statements.push(triggers.creation(body)),
-            }
-        }
-        if !statements.is_empty() {
-            let (stem, row) = (triggers.stem(), catalog::row_of(&attached.source));
-            statements.push(catalog::follow_renames());
-            statements.push(format!(
-                "UPDATE serialno_sources SET trigger_stem = '{stem}' WHERE {row}"
-            ));
-            plan.steps.push(Step {
-                name: format!("triggers of {}", attached.source),
-                statements,
-                column: Some(attached.source.to_string()),
-                ..Step::default()
-            });
+fn create(definer: Option<&str>, trigger: &str) -> String {
+    let definer = definer.map_or(String::new(), |it| format!("DEFINER = {it} "));
+    format!("CREATE {definer}{trigger}")
+}
+
+/// Unless a definer is `asked` for, a trigger runs as the `former` ones did, if this account may arrange that.
+fn create_as(
+    db: &mut Connection,
+    asked: Option<&str>,
+    former: Option<&str>,
+    trigger: &str,
+) -> Result<()> {
+    if let Some(former) = former.filter(|_| asked.is_none())
+        && account_exists(db, former)? == Some(true)
+    {
+        match session::alter(db, &create(Some(&account(former)), trigger)) {
+            Err(error) if error.has_code(NEEDS_PRIVILEGE) => {}
+            result => return result,
         }
     }
-    for (name, table) in &installed {
-        if !kept.contains(name) && !wanted.broken.iter().any(|it| it.table == *table) {
-            plan.steps.push(Step {
-                name: format!("removal of trigger {name}"),
-                statements: vec![format!("DROP TRIGGER IF EXISTS {name}")],
-                ..Step::default()
-            });
+    session::alter(db, &create(asked, trigger))
+}
+
+/// Records how the table's rows mostly spell each scope, before anything else can.
+fn spellings(dialect: MySql, attached: &Attached) -> Option<Step> {
+    let record = |(it, scope): (&Resolved, &Column)| {
+        let text = format!("RTRIM({}) COLLATE utf8mb4_bin", as_text(scope, ""));
+        let [column, scope] = [&it.column, scope].map(|it| SQL.name(&it.name));
+        format!(
+            "INSERT IGNORE INTO serialno_spellings (series, fold, scope)
+             SELECT {}, fold, spelt FROM (
+               SELECT {} AS fold, {text} AS spelt FROM {} WHERE {column} IS NOT NULL AND CHAR_LENGTH({scope}) <= 191
+             ) AS numbered GROUP BY fold, spelt ORDER BY COUNT(*) DESC, spelt",
+            SQL.text(&it.source.series),
+            dialect.fold(&scope),
+            attached.table.sql,
+        )
+    };
+    // In this isolation level the rows are read without locks.
+    let unlocked = |it| ["SET TRANSACTION ISOLATION LEVEL READ COMMITTED".into(), it];
+    let statements: Vec<String> = attached.folding().map(record).flat_map(unlocked).collect();
+    (!statements.is_empty()).then(|| attached.spellings(statements))
+}
+
+pub fn reconcile(
+    dialect: MySql,
+    db: &mut Connection,
+    wanted: &Blueprint,
+    plan: &mut Plan,
+) -> Result<()> {
+    if plan.newer {
+        return Ok(());
+    }
+    let (installed, templates) = (Installed::all(db)?, dialect.templates());
+    let taken: BTreeSet<&str> = installed.values().flatten().map(Installed::stem).collect();
+    for attached in &Attached::all(wanted) {
+        let triggers = Triggers {
+            dialect,
+            templates: &templates,
+            attached,
+            model: Model::new(&dialect, attached).into(),
+        };
+        if let Some(step) = triggers.step(&installed, &taken, wanted.definer) {
+            plan.steps.extend(spellings(dialect, attached));
+            plan.steps.extend(attached.steps(step));
+        }
+    }
+    let in_use = triggers::tables_in_use(wanted);
+    for (table, present) in installed
+        .iter()
+        .filter(|it| !in_use.contains(it.0.as_str()))
+    {
+        let statements = removals(present, None);
+        if !statements.is_empty() {
+            plan.steps.push(triggers::removal(table, statements));
         }
     }
     Ok(())
+}
+
+impl Words for MySql {
+    fn language(&self) -> Language {
+        SQL
+    }
+
+    fn settings(&self) -> [&'static str; 2] {
+        [
+            "SET @serialno_correcting = 1",
+            "SET @serialno_restoring = 1",
+        ]
+    }
+
+    fn as_text(&self, column: &Column, row: &str) -> String {
+        as_text(column, row)
+    }
+
+    /// A trigger sees a timestamp in the connection's zone. The zero one is no instant.
+    fn as_instant(&self, value: &str) -> String {
+        format!(
+            "(TIMESTAMP('1970-01-01') + INTERVAL FLOOR(NULLIF(UNIX_TIMESTAMP({value}), 0)) SECOND)"
+        )
+    }
+
+    fn differ(&self, column: &Column) -> String {
+        let [old, new] = ["OLD", "NEW"].map(|row| format!("{row}.{}", SQL.name(&column.name)));
+        match column.kind {
+            ColumnKind::Text => format!("(NOT CAST({old} AS BINARY) <=> CAST({new} AS BINARY))"),
+            _ => format!("(NOT {old} <=> {new})"),
+        }
+    }
+
+    fn fold(&self, value: &str) -> String {
+        format!("UNHEX(SHA2(WEIGHT_STRING(RTRIM({value})), 256))")
+    }
+
+    fn spelling(&self, series: &str, fold: &str) -> String {
+        format!(
+            "SELECT known.scope FROM serialno_spellings AS known WHERE known.series = {series} AND known.fold = {fold}"
+        )
+    }
+
+    fn choose(&self, column: &Filled, row: &str) -> String {
+        triggers::choosing(SQL, column, row, &column.first().table.sql)
+    }
 }
 
 /// Refuses triggers that would make every insert fail.
@@ -189,79 +393,4 @@ fn account(text: &str) -> String {
     let (user, host) = text.rsplit_once('@').unwrap_or((text, "%"));
     let [user, host] = [user, host].map(|part| SQL.name(part.trim_matches(['\'', '`', '"'])));
     format!("{user}@{host}")
-}
-
-fn fail(state: &str, message: &str, subject: &str) -> String {
-    format!(
-        "CALL serialno_fail('{state}', '{message}', {});",
-        SQL.text(subject)
-    )
-}
-
-/// The statements that give the new row its number.
-fn fill(series: &Definition, attached: &Resolved) -> String {
-    let Resolved {
-        source,
-        column,
-        scope,
-        date,
-        tested,
-        ..
-    } = attached;
-    let mut statements = String::new();
-    for needed in [scope, date].into_iter().flatten() {
-        let subject = format!("{}.{}", source.table, needed.name);
-        let refusal = fail(
-            "22004",
-            "cannot number a row in which ? is null. Give it a value.",
-            &subject,
-        );
-        statements += &format!(
-            "IF NEW.{} IS NULL THEN {refusal} END IF;\n",
-            SQL.name(&needed.name)
-        );
-    }
-
-    let name = SQL.text(&series.name);
-    let scope = scope
-        .as_ref()
-        .map_or("''".into(), |scope| as_text(scope, "NEW."));
-    let at = date.as_ref().map_or(format!("serialno_today({name})"), at);
-    let target = format!("NEW.{}", SQL.name(&column.name));
-    statements += &match (column.kind == ColumnKind::Integer)
-        && series.column_format(true) == Format::bare()
-    {
-        false => format!("SET {target} = next_number({name}, {scope}, {at});"),
-        true => format!(
-            "BEGIN
-DECLARE v_number BIGINT;
-DECLARE v_text TEXT CHARACTER SET utf8mb4;
-CALL serialno_number({name}, {scope}, {at}, v_number, v_text);
-SET {target} = v_number;
-END;"
-        ),
-    };
-
-    let Some(condition) = &source.condition else {
-        return statements;
-    };
-    // Naming only the columns that it may use lets the others be dropped or renamed.
-    let row: String = (tested.iter())
-        .map(|it| format!(", NEW.{0} AS {0}", SQL.name(it)))
-        .collect();
-    format!(
-        "IF (SELECT ({condition}\n) FROM (SELECT 1 AS serialno_row{row}) AS {}) THEN\n{statements}\nEND IF;",
-        SQL.name(&source.table)
-    )
-}
-
-/// A timestamp is an instant, which the trigger sees in the connection's zone.
-fn at(date: &Column) -> String {
-    match date.kind == ColumnKind::Instant {
-        false => as_text(date, "NEW."),
-        true => format!(
-            "CONCAT(TIMESTAMP('1970-01-01') + INTERVAL FLOOR(UNIX_TIMESTAMP(NEW.{})) SECOND, 'Z')",
-            SQL.name(&date.name)
-        ),
-    }
 }

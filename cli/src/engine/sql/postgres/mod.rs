@@ -4,6 +4,7 @@ mod catalog;
 mod compiled;
 mod routines;
 mod tables;
+mod triggers;
 mod values;
 
 use std::cell::Cell;
@@ -90,7 +91,8 @@ impl Dialect for Postgres {
     }
 
     fn reconcile(&self, db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
-        routines::reconcile(db, wanted, plan)
+        routines::reconcile(db, wanted, plan)?;
+        triggers::reconcile(db, wanted, plan)
     }
 
     fn faults(&self, _: &mut Connection, _: &Blueprint) -> Result<Vec<Fault>> {
@@ -143,7 +145,8 @@ impl Dialect for Postgres {
     }
 
     fn check_source(&self, db: &mut Connection, source: &Resolved, _: Option<&str>) -> Result<()> {
-        source.check_condition(db)
+        source.check_condition(db)?;
+        triggers::refuse_unusable(db, source)
     }
 
     fn prepare_tables(&self, tables: &[&Described]) -> Vec<String> {
@@ -156,6 +159,10 @@ impl Dialect for Postgres {
 
     fn as_text(&self, column: &Column, row: &str) -> String {
         values::text(column, row)
+    }
+
+    fn scope_text(&self, source: &Resolved) -> Option<String> {
+        super::triggers::scope_text(&triggers::Spoken, source)
     }
 
     fn as_day(&self, column: &Column, series: &sql::Series) -> String {
@@ -171,25 +178,7 @@ impl Dialect for Postgres {
         order: &str,
         rows: u64,
     ) -> Result<u64> {
-        let (table, name) = (
-            &column.first().table.sql,
-            SQL.name(&column.first().column.name),
-        );
-        // An UPDATE has no order, so each row gets one of its own.
-        let body = format!(
-            "DECLARE due record; done bigint := 0; BEGIN
-               FOR due IN SELECT tableoid, ctid FROM {table} WHERE {waiting} ORDER BY {order} LIMIT {rows} FOR NO KEY UPDATE LOOP
-                 UPDATE {table} t SET {name} = t.{name} WHERE t.tableoid = due.tableoid AND t.ctid = due.ctid;
-                 done := done + FOUND::integer;
-               END LOOP;
-               PERFORM pg_catalog.set_config('serialno.backfilled', done::text, true);
-             END"
-        );
-        db.value(format!(
-            "SET LOCAL serialno.backfilling = on; DO {};
-             SELECT pg_catalog.current_setting('serialno.backfilled')",
-            SQL.text(&body)
-        ))
+        triggers::backfill(db, column, waiting, order, rows)
     }
 
     fn select_counters(&self, keys: Keys, limit: Option<u32>, lock: Lock) -> String {

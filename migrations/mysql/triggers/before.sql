@@ -1,0 +1,25 @@
+{#- The body of a BEFORE trigger: it guards numbers, and proposes one to a row that is due. -#}
+{% import steps as db %}
+{% import "triggers/rules.sql" as rules %}
+BEGIN
+  {{ db.declare(table) }}
+  DECLARE v_seen, v_step BIGINT;
+  {% if event == "update" %}
+    DECLARE v_upserted, v_guarded BOOLEAN;
+    DECLARE v_old_scope, v_old_period VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+  {% endif %}
+  {% for column in table.columns %}
+    DECLARE v_due_{{ column.n }} INT DEFAULT 0;
+    {% if column.siblings %}
+      DECLARE v_own_key_{{ column.n }}, v_proposed_key_{{ column.n }} VARCHAR(191) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+      DECLARE v_own_{{ column.n }}, v_proposed_{{ column.n }} BIGINT;
+    {% endif %}
+  {% endfor %}
+  {% if event == "insert" %}
+    IF NOT ({{ db.restoring() }}) THEN
+      {{ rules.before(table, event) }}
+    END IF;
+  {% else %}
+    {{ rules.before(table, event) }}
+  {% endif %}
+END

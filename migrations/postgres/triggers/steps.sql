@@ -1,0 +1,149 @@
+{#- The steps that the rules are made of, in PL/pgSQL.
+
+    The BEFORE trigger leaves a note in a setting, and the WHEN clause of the AFTER trigger carries it
+    out right after the row is stored. A clause that read the row's columns would keep their types
+    from changing, and one that read the whole row would fetch its long values.
+
+    The note is an array: what is being done to the row, the statement's time, the row's old address,
+    and these for each column:
+
+      kind     proposed, taken, waits (for the commit), own or refused
+      choice   which of the column's series
+      key, number, scope, day
+      text     what the column was given, or why it is refused
+      place    the row's place in the queue for the commit, if it had one -#}
+
+{% set parts = ["kind", "choice", "key", "number", "scope", "day", "text", "place"] %}
+
+{% macro part(column, name) -%}
+  v_note[{% for it in parts %}{{ 3 + (column.n - 1) * 8 + loop.index if it == name else "" }}{% endfor %}]
+{%- endmacro %}
+
+{#- Each depth of triggers has its own, since a trigger may write its own table. -#}
+{% macro note_name(table, depth="pg_trigger_depth() - 1") -%}
+  'serialno.note_{{ table.id }}_' || ({{ depth }})::text
+{%- endmacro %}
+
+{% macro statement_time() %}date_part('epoch', statement_timestamp())::text{% endmacro %}
+
+{% macro old_address() %}TG_RELID::text || OLD.ctid::text{% endmacro %}
+
+{% macro set(variable, value) %}{{ variable }} := {{ value }};{% endmacro %}
+
+{% macro fail(refusal) %}
+  RAISE SQLSTATE '{{ refusal.state }}' USING MESSAGE = {{ refusal.message }}, HINT = {{ refusal.hint }};
+{% endmacro %}
+
+{% macro check(checks) %}
+  {% for check in checks %}
+    {{ "IF" if loop.first else "ELSEIF" }} {{ check.when }} THEN
+      {{ fail(check.refusal) }}
+    {{ "END IF;" if loop.last else "" }}
+  {% endfor %}
+{% endmacro %}
+
+{% macro declare(table) %}
+  v_key text COLLATE "C";
+  v_scope text COLLATE "C";
+  v_number bigint;
+  v_day date;
+  {% if table.has_settings %}
+    v_prefix text;
+    v_past_prefixes text[];
+    v_zone text;
+    v_year_starts integer;
+  {% endif %}
+{% endmacro %}
+
+{% macro correcting() %}(NULLIF(current_setting('serialno.correcting', true), '')::boolean IS TRUE){% endmacro %}
+
+{#- A backfill names its column, so that it numbers no other. -#}
+{% macro backfilling(column) -%}
+  (current_setting('serialno.backfilling', true) IN ('on', '{{ column.tag }}')) IS TRUE
+{%- endmacro %}
+
+{% macro or_waiting(column) %}{% if column.waits %}OR v_place_{{ column.n }} IS NOT NULL{% endif %}{% endmacro %}
+
+{% macro and_not_restored(event) %}{% if event == "insert" %}AND v_restore IS DISTINCT FROM 'follow'{% endif %}{% endmacro %}
+
+{% macro unless_handled(column, event) %}
+  {% if event == "update" %}
+    v_upserted := (v_note[1] = 'insert' AND v_note[2] = {{ statement_time() }}
+      AND {{ part(column, "kind") }} IN ('proposed', 'taken') AND {{ part(column, "text") }} = {{ column.NEW.text }}) IS TRUE;
+  {% endif %}
+  {% if event == "update" and column.waits %}
+    IF {{ column.OLD.is_blank }} THEN
+      v_place_{{ column.n }} := serialno_triggers.place_of(TG_RELID, OLD.ctid, {{ column.tag }});
+    END IF;
+    {#- The update that writes the number at commit has nothing left to decide. #}
+    IF current_setting('serialno.numbering', true) IS DISTINCT FROM '{{ column.tag }} ' || {{ old_address() }} THEN
+      {{ caller() }}
+    END IF;
+  {% else %}
+    {{ caller() }}
+  {% endif %}
+{% endmacro %}
+
+{#- The first spelling of a scope names its counters. -#}
+{% macro spell(choice, fold) %}
+  v_scope := serialno_triggers.spell({{ choice.series }}, {{ fold }}, v_scope);
+{% endmacro %}
+
+{% macro settings(choice, scope) %}
+  SELECT s.prefix, s.past_prefixes, s.time_zone, s.year_starts INTO v_prefix, v_past_prefixes, v_zone, v_year_starts
+  FROM serialno.own_settings({{ choice.series }}, {{ scope }}) s;
+{% endmacro %}
+
+{% macro write_down(column, choice, kind, text=none) %}
+  v_noted_{{ column.n }} := ARRAY[{{ kind }}, '{{ choice.n }}', v_key, v_number::text, v_scope, v_day::text, {{ text or column.NEW.text }}];
+{% endmacro %}
+
+{#- Whoever holds a gapless counter may be about to store the same number. -#}
+{% macro own(column, choice, is_uninvited) %}
+  {% if choice.is_gapless and not choice.cycles %}
+    PERFORM serialno.hold(v_key, {{ choice.digest }});
+  {% endif %}
+  {% if choice.refuses_own %}
+    {{ write_down(column, choice, "CASE WHEN " ~ is_uninvited ~ " AND v_restore IS DISTINCT FROM 'follow' THEN 'refused' ELSE 'own' END", choice.own_number.message) }}
+  {% else %}
+    {{ write_down(column, choice, "'own'") }}
+  {% endif %}
+{% endmacro %}
+
+{% macro keep_order(column) %}
+  v_latest := serialno_triggers.raise_latest_day(v_key, v_day);
+  IF v_latest > v_day THEN
+    {{ fail(column.backdated) }}
+  END IF;
+{% endmacro %}
+
+{#- Fills the column. The caller's block steps from v_seen to v_number. -#}
+{% macro give(column, choice, event) %}
+  {% if event == "insert" %}
+    IF v_restore IS NOT NULL THEN
+      {{ fail(choice.restored) }}
+    END IF;
+  {% endif %}
+  {% if choice.at_commit %}
+    IF NOT {{ backfilling(column) }} THEN
+      {#- Blank text would collide in a unique index while the row waits. #}
+      {{ column.NEW.value }} := NULL;
+      {{ write_down(column, choice, "'waits'") }}
+    ELSE
+  {% endif %}
+  {% if not choice.is_gapless %}
+    v_number := serialno.take(v_key, {{ choice.digest }});
+  {% elif column.siblings %}
+    PERFORM serialno.hold(v_key, {{ choice.digest }});
+    SELECT c.current_no, c.step INTO v_seen, v_step FROM serialno.sequence c WHERE c.key = v_key;
+    {{ caller() }}
+  {% else %}
+    v_number := serialno.propose(v_key, {{ choice.digest }});
+  {% endif %}
+  {{ check(choice.number_checks) }}
+  {{ column.NEW.value }} := {{ choice.print }};
+  {{ write_down(column, choice, "'proposed'" if choice.is_gapless else "'taken'") }}
+  {% if choice.at_commit %}
+    END IF;
+  {% endif %}
+{% endmacro %}
