@@ -192,7 +192,7 @@ impl Attachment<'_> {
             Some(scope) => scope.chars().count(),
             None => self.source.scope_column.is_some().into(),
         };
-        let needed = format.min_chars() + scope;
+        let needed = format.min_chars_with(scope, &self.series.prefix);
         match self.number.room {
             Some(room) if room < needed => self.refuse(
                 &format!(

@@ -6,6 +6,7 @@ mod dates;
 mod definitions;
 mod plans;
 mod properties;
+mod settings;
 mod sources;
 
 use serialno_core::{At, Change, Counter, Date, Definition, Result};

@@ -10,7 +10,9 @@ use serialno_core::{
 
 use crate::{change, define, redefine};
 
-const SCOPES: [&str; 10] = ["", "1", "11", "1 ", "-", "1-", "-1", "1-1", ":2011", "é"];
+const SCOPES: [&str; 12] = [
+    "", "1", "11", "01", "A", "1 ", "-", "1-", "-1", "1-1", ":2011", "é",
+];
 const NUMBERS: [i64; 8] = [1, 2, 10, 11, 12, 101, 111, 1111];
 
 fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
@@ -18,12 +20,13 @@ fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
 }
 
 fn random_format(rng: &mut Rng) -> String {
-    let mut parts = vec![format!("{{n:{}}}", rng.u8(1..4))];
+    let base = pick(rng, &["", "", "", "", ":hex", ":base36"]);
+    let mut parts = vec![format!("{{n:{}{base}}}", rng.u8(1..4))];
     for _ in 0..rng.u8(..5) {
         parts.push(match rng.u8(..8) {
             0..3 => format!("{{{}}}", pick(rng, &Field::ALL).token()),
-            3..5 => "{scope}".into(),
-            _ => pick(rng, &["-", "-", "1", "é", " ", "{luhn}"]).into(),
+            3..5 => pick(rng, &["{scope}", "{scope}", "{scope:1}", "{scope:3}"]).into(),
+            _ => pick(rng, &["-", "-", "1", "A", "é", " ", "{luhn}", "{mod97}"]).into(),
         });
     }
     rng.shuffle(&mut parts);
@@ -57,9 +60,10 @@ fn documents(series: &Definition) -> impl Iterator<Item = (&'static str, Date, i
     let max = series.rule().max;
     let numbers = NUMBERS.into_iter().filter(move |&number| number <= max);
     numbers.flat_map(move |number| {
-        SCOPES
+        let scopes = SCOPES
             .into_iter()
-            .flat_map(move |scope| dates.map(|date| (scope, date, number)))
+            .filter(|it| series.check_scope(it).is_ok());
+        scopes.flat_map(move |scope| dates.map(|date| (scope, date, number)))
     })
 }
 
@@ -209,5 +213,43 @@ fn the_first_and_last_days_of_the_calendar_are_read_back() {
             let period = shown.and_then(|day| series.period(day));
             assert_eq!(period, series.period(date), "{text}");
         }
+    }
+}
+
+/// Against every day of four years, which hold a week 53, a leap day and a week 01 in December.
+#[test]
+fn an_accepted_format_shows_each_period_in_one_way_only() {
+    let mut rng = Rng::with_seed(5);
+    let days = || (2026..2030).flat_map(|year| Period::Year(year).days(1));
+    for _ in 0..400 {
+        let fields: Vec<Field> = (0..rng.u8(1..4))
+            .map(|_| pick(&mut rng, &Field::ALL))
+            .collect();
+        let tokens: String = fields
+            .iter()
+            .map(|it| format!("{{{}}}", it.token()))
+            .collect();
+        let (reset, year_starts) = (
+            pick(&mut rng, &Reset::ALL[1..]),
+            pick(&mut rng, &[1, 1, 2, 4]),
+        );
+        let mut periods = HashMap::new();
+        let is_safe = days().all(|day| {
+            let shown: Vec<u16> = fields.iter().map(|it| it.value(day, year_starts)).collect();
+            let period = reset.period(day, year_starts);
+            *periods.entry(shown).or_insert(period) == period
+        });
+        let format = change(&format!("{tokens}-{{n}}"), reset.as_str());
+        let result = define(&Change {
+            year_starts: Some(year_starts.into()),
+            ..format
+        });
+        assert!(is_safe || result.is_err(), "{tokens} {reset} {year_starts}");
+        // Weeks and days of the year can give a period away without showing it.
+        let is_indirect = |it: &Field| matches!(it, DayOfYear | Week | WeekYear | WeekYear2);
+        assert!(
+            !is_safe || result.is_ok() || fields.iter().any(is_indirect),
+            "{tokens} {reset} {year_starts}"
+        );
     }
 }

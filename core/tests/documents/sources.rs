@@ -1,4 +1,4 @@
-use serialno_core::{Definition, Locator, Value};
+use serialno_core::{Change, Definition, Locator, Value};
 
 use crate::{change, date, define};
 
@@ -52,4 +52,25 @@ fn two_series_share_a_column_only_if_their_numbers_differ() {
     assert!(apart("INV-{n}", "CN-{n}", false) && apart("1{n:4}", "2{n:4}", true));
     assert!(!apart("INV-{n}", "INV-{n}", false) && !apart("A{n:4}", "A1{n}", false));
     assert!(!apart("{scope}-{n}", "CN-{n}", false) && !apart("INV-{n}", "CN-{n}", true));
+}
+
+#[test]
+fn a_number_with_too_little_padding_belongs_to_its_rows_scope() {
+    let max = Some(999_999_999);
+    let series = define(&Change {
+        max,
+        ..change("{scope}{n:9}", "never")
+    })
+    .unwrap();
+    let mut locator = Locator::new(&series, 2027);
+    for (text, scope, expected) in [
+        ("200004410", "2", ("s:2", 4410)),
+        ("21000000005", "2", ("s:21", 5)),
+        ("3000000005", "2", ("s:3", 5)),
+    ] {
+        assert_eq!(
+            locator.locate(Value::Text(text), scope, None),
+            Some(expected)
+        );
+    }
 }

@@ -15,6 +15,7 @@ mod draws;
 mod edits;
 mod mixes;
 mod own_numbers;
+mod pages;
 mod partitions;
 mod preview;
 mod printing;

@@ -29,7 +29,10 @@ fn configure_waits_for_its_scopes_callers_and_for_no_others() {
         a.run("COMMIT");
         own.finish().refused("22023", "has counters");
 
-        b.run(&format!("BEGIN; {}", configure("d", "'Y-', '+08:00', NULL, 7")));
+        b.run(&format!(
+            "BEGIN; {}",
+            configure("d", "'Y-', '+08:00', NULL, 7")
+        ));
         assert_eq!(
             [take("e"), take("b")].map(|it| a.text(&it)),
             ["A-2027-1", "A-2027-2"]
@@ -70,7 +73,8 @@ fn a_refused_configure_changes_nothing_with_or_without_the_functions() {
                 "next is below",
             );
             a.run("COMMIT");
-            let rows = "SELECT COUNT(*) FROM serialno_settings; SELECT COUNT(*) FROM `sequence`; COMMIT";
+            let rows =
+                "SELECT COUNT(*) FROM serialno_settings; SELECT COUNT(*) FROM `sequence`; COMMIT";
             assert_eq!(a.ints(rows), [0, 0], "{begin}");
         };
         ["DO 0", "BEGIN"].map(refuse);

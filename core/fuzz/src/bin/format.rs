@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|input: (Bytes, u64, u8, bool, &str)| {
     let Ok(format) = Format::new(text) else {
         return;
     };
-    let respelt: String = format.parts().iter().map(spelling).collect();
+    let respelt: String = format.parts().iter().map(Part::to_string).collect();
     assert_eq!(Format::new(&respelt).unwrap().parts(), format.parts());
 
     let Some(calendar) = Calendar::new(calendar) else {
@@ -21,11 +21,15 @@ libfuzzer_sys::fuzz_target!(|input: (Bytes, u64, u8, bool, &str)| {
     let change = Change {
         format: Some(text.into()),
         max: bounded.then(|| 10_i64.saturating_pow(format.width() as u32) - 1),
+        prefix: format.has_prefix().then(|| scope.into()),
         ..Change::default()
     };
     let Some(series) = calendar.define("s", change) else {
         return;
     };
+    if series.check_scope(scope).is_err() {
+        return;
+    }
     let number = series.rule().max.min((bits >> 1 >> (shift % 64)) as i64);
     let printed = reads_back(&series, scope, calendar.date, number);
 
@@ -42,24 +46,13 @@ libfuzzer_sys::fuzz_target!(|input: (Bytes, u64, u8, bool, &str)| {
     }
 });
 
-fn spelling(part: &Part) -> String {
-    match part {
-        Part::Text(text) => text.replace('{', "{{").replace('}', "}}"),
-        Part::Number { width: 1 } => "{n}".into(),
-        Part::Number { width } => format!("{{n:{width}}}"),
-        Part::Scope => "{scope}".into(),
-        Part::Date(field) => format!("{{{}}}", field.token()),
-        Part::Luhn => "{luhn}".into(),
-    }
-}
-
 /// If the text gives back the number and its counter, no other document can have that text.
 fn reads_back(series: &Definition, scope: &str, date: Date, number: i64) -> String {
     let format = series.printed_format();
     let text = series.printer(scope, date).print(number);
     let case = || format!("{text:?} of {date} in {series:?}");
     let parsed = series.read(&text).unwrap_or_else(|| panic!("{}", case()));
-    let shown = parsed.stamp.date(series.year_starts, date.year());
+    let shown = (parsed.stamp).date_for(series.reset, series.year_starts, date.year());
     assert_eq!(
         (
             parsed.number,
@@ -87,7 +80,9 @@ fn prints_back(series: &Definition, text: &str, near: u16) {
     let Some(parsed) = series.read(text) else {
         return;
     };
-    if let Some(date) = parsed.stamp.date(series.year_starts, near) {
+    // A day or a week that does not tell the very date may be any.
+    let date = parsed.stamp.date(series.year_starts, near);
+    if let Some(date) = date.filter(|&date| parsed.stamp.fits(date, series.year_starts)) {
         let again = series
             .printer(parsed.scope.unwrap_or(""), date)
             .print(parsed.number);

@@ -18,6 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: (Bytes, &str)| {
     if let Some(calendar) = Calendar::new(calendar) {
         let date = calendar.date;
         assert_eq!(At::parse(&date.to_string()).unwrap(), At::Local(date));
+        week_agrees_with_jiff(date);
         if let Some(period) = calendar.reset.period(date, calendar.year_starts) {
             holds_its_days(&calendar, period);
         }
@@ -37,6 +38,13 @@ fn holds_its_days(calendar: &Calendar, period: Period) {
         days.iter()
             .all(|&day| reset.period(day, year_starts) == Some(period))
     );
+}
+
+fn week_agrees_with_jiff(date: Date) {
+    let theirs = civil::date(date.year() as i16, date.month() as i8, date.day() as i8);
+    let week = theirs.iso_week_date();
+    assert_eq!(date.iso_week(), (week.year() as u16, week.week() as u8));
+    assert_eq!(date.day_of_year(), theirs.day_of_year() as u16);
 }
 
 /// Each takes spellings that the other refuses, so only what both take is compared.
