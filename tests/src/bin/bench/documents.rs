@@ -224,7 +224,7 @@ fn audit(bench: &Bench, session: &Large<impl FnOnce() -> Session>) {
 }
 
 /// The most private memory that a backend has while it runs `sql`, by the kernel's count.
-fn peak_megabytes(session: &Session, sql: &str) -> f64 {
+pub fn peak_megabytes(session: &Session, sql: &str) -> f64 {
     let status = format!("/proc/{}/status", session.pid());
     let (running, mut peak) = (session.start(sql), 0.0_f64);
     while !running.is_finished() {

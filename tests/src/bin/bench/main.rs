@@ -13,6 +13,7 @@ mod record;
 mod redis;
 mod report;
 mod scale;
+mod tenants;
 mod unusual;
 
 use case::Bench;
@@ -23,6 +24,7 @@ const AREAS: &[fn(&Bench)] = &[
     concurrent::run,
     redis::run,
     documents::run,
+    tenants::run,
     mysql::run,
     mysql_lanes::run,
     command::run,
