@@ -2,8 +2,9 @@
 
 use crate::turn_to_build;
 use serialno_tests::mysql::on_each_empty;
-use serialno_tests::pg::{self, Load, Server, Shop, Tree};
+use serialno_tests::pg::{Load, Server, Shop, Tree};
 use serialno_tests::process::{Scratch, run, unprivileged, without_cargo_variables};
+use serialno_tests::redis::Certificates;
 use serialno_tests::{assert_distinct, repository};
 use std::net::{Ipv4Addr, UdpSocket};
 use std::path::{Path, PathBuf};
@@ -167,6 +168,20 @@ fn the_archive_has_the_command_with_its_completions_and_manual() {
     }
 }
 
+#[test]
+#[ignore = "makes a release build"]
+fn the_archive_has_the_terms_of_all_that_is_linked_in() {
+    for (file, words) in [
+        ("NOTICE", "Source package: glibc="),
+        ("linked/libc6-dev/LGPL-2.1", "LESSER GENERAL PUBLIC LICENSE"),
+        ("linked/libssl-dev/copyright", "Apache"),
+        ("linked/crates", "postgres-protocol"),
+    ] {
+        let path = UNPACKED_ARCHIVE.join("share/doc/serialno").join(file);
+        assert!(fs::read_to_string(path).expect(file).contains(words));
+    }
+}
+
 /// Starts a name server on a loopback address of its own. It says that every name is 127.0.0.1.
 fn name_server() -> Ipv4Addr {
     let address = Ipv4Addr::new(127, 53, fastrand::u8(..), fastrand::u8(1..255));
@@ -191,8 +206,11 @@ fn name_server() -> Ipv4Addr {
 #[test]
 #[cfg_attr(has_root, ignore = "makes a release build")]
 #[cfg_attr(not(has_root), ignore = "skipped: chroot and port 53 need root")]
-fn the_archived_command_resolves_host_names_with_no_library_at_hand() {
-    let (db, root) = (pg::database(), Scratch::new("container"));
+fn the_archived_command_resolves_host_names_and_verifies_tls_with_no_library_at_hand() {
+    let (certificates, root) = (Certificates::create(), Scratch::new("container"));
+    let file = |name| format!("ssl_{name}_file = '{}.pem'", certificates.path(name));
+    let db = Server::start(&["ssl = on", &file("cert"), &file("key")]).database();
+    fs::copy(certificates.path("ca.pem"), root.join("ca.pem")).expect("copy the authority");
     fs::copy(UNPACKED_ARCHIVE.join("bin/serialno"), root.join("serialno"))
         .expect("copy the command");
     fs::create_dir(root.join("etc")).expect("create a directory");
@@ -203,7 +221,8 @@ fn the_archived_command_resolves_host_names_with_no_library_at_hand() {
         command
             .arg(root.path())
             .args(["/serialno", "next", "order"]);
-        run(command.env("DATABASE_URL", db.url().replace("127.0.0.1", host)))
+        let url = db.url().replace("127.0.0.1", host) + "?sslrootcert=/ca.pem";
+        run(command.env("DATABASE_URL", url))
     };
     assert_eq!(next("db.test"), "1\n");
     // A service that is not linked in must not be tried.
