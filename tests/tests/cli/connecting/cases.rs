@@ -13,8 +13,8 @@ pub struct Case<'a> {
     variables: Vec<(&'a str, &'a str)>,
 }
 
-/// `client` gives the command line that tries a case, where there is one.
-pub fn check(table: &str, client: impl Fn(&Case) -> Option<Command>) {
+/// `clients` gives the command lines that try a case.
+pub fn check(table: &str, clients: impl Fn(&Case) -> Vec<Command>) {
     let mut wrong = Vec::new();
     for line in table.lines().map(str::trim).filter(|it| !it.is_empty()) {
         let (given, expected) = line.split_once(" => ").expect(line);
@@ -29,10 +29,10 @@ pub fn check(table: &str, client: impl Fn(&Case) -> Option<Command>) {
         if !is_right {
             wrong.push(format!("{line}\nthe command: {ran:?}"));
         }
-        if let Some(mut client) = client(&case).filter(|_| case.mark != "alone") {
+        for mut client in clients(&case).into_iter().filter(|_| case.mark != "alone") {
             let ran = case.run(client.env_clear());
             if ran.is_ok() != (expected == "connects") {
-                wrong.push(format!("{line}\nthe server's client: {ran:?}"));
+                wrong.push(format!("{line}\n{:?}: {ran:?}", client.get_program()));
             }
         }
     }

@@ -4,8 +4,10 @@ use super::cases::{Case, check};
 use super::certificates;
 use serialno_tests::mysql::{Database, on_each_private};
 use serialno_tests::process::Scratch;
-use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::process::Command;
+use std::{fs, thread};
 
 /// In `table`, `//USER?` is short for that user at the server. MariaDB's client has no modes, and
 /// so is asked only the cases marked `[both]`.
@@ -35,7 +37,7 @@ fn agree(db: &Database, table: &str) {
         if query.contains("socket=") {
             client.arg("--host=localhost");
         }
-        (!db.is_mariadb() || case.mark == "both").then_some(client)
+        Vec::from_iter((!db.is_mariadb() || case.mark == "both").then_some(client))
     });
 }
 
@@ -144,4 +146,38 @@ fn a_first_login_works_with_each_plugin_with_and_without_tls() {
             }
         }
     });
+}
+
+/// No server here has a plugin that wants clear text, so this stands in for one. It returns what it
+/// was sent for a password.
+fn ask_for_clear_text(listener: &TcpListener) -> Vec<u8> {
+    let (mut client, _) = listener.accept().unwrap();
+    let mut exchange = |number: u8, packet: &[u8]| {
+        let header = [packet.len() as u8, 0, 0, number];
+        client.write_all(&[&header, packet].concat()).unwrap();
+        let mut header = [0; 4];
+        client.read_exact(&mut header).ok()?;
+        let mut answer = vec![0; header[0].into()];
+        client.read_exact(&mut answer).ok().map(|()| answer)
+    };
+    let greeting = b"\x0a8.4.0\0\x01\0\0\0abcdefgh\0\x08\x82\x2d\0\0\x08\0\x15\0\0\0\0\0\0\0\0\0\0\
+        ijklmnopqrst\0mysql_native_password\0";
+    exchange(0, greeting).expect("a login");
+    exchange(2, b"\xfemysql_clear_password\0").unwrap_or_default()
+}
+
+#[test]
+fn a_password_goes_in_clear_text_only_where_the_url_allows_it() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("mysql://u:hunter2@{}/d", listener.local_addr().unwrap());
+    for (query, cause, sent) in [
+        ("", "clear text", &b""[..]),
+        ("enable-cleartext-plugin=true", "closed", b"hunter2\0"),
+    ] {
+        thread::scope(|scope| {
+            let server = scope.spawn(|| ask_for_clear_text(&listener));
+            super::refused(&format!("{url}?{query}"), cause);
+            assert_eq!(server.join().unwrap(), sent);
+        });
+    }
 }

@@ -8,6 +8,7 @@ use serialno_tests::{conda_environment, wait_until};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io, thread};
 
@@ -50,10 +51,13 @@ fn set(server: &Server, setting: &str) {
 /// In `table`, `//ROLE?` is short for that role at the server. A mark is the oldest psql to ask.
 fn agree(server: &Server, table: &str) {
     let own = server.command("psql").get_program().into();
-    let psql = conda_environment("pg18").map_or(own, |prefix| prefix.join("bin/psql"));
-    let banner = run(Command::new(&psql).arg("--version"));
-    let mut numbers = banner.split([' ', '.']).filter_map(|it| it.parse().ok());
-    let version: u32 = numbers.next().expect("a version");
+    let newest = conda_environment("pg18").map(|prefix| prefix.join("bin/psql"));
+    let with_version = |psql: PathBuf| {
+        let banner = run(Command::new(&psql).arg("--version"));
+        let mut numbers = banner.split([' ', '.']).filter_map(|it| it.parse().ok());
+        (numbers.next().expect("a version"), psql)
+    };
+    let clients: Vec<(u32, _)> = [own].into_iter().chain(newest).map(with_version).collect();
 
     let mut table = table.to_owned();
     for role in ["tls", "plain", "anyone", "scram", "md5", "clear", "holder"] {
@@ -63,9 +67,15 @@ fn agree(server: &Server, table: &str) {
     let table = table.replace(":PORT", &format!(":{}", server.port()));
     let table = table.replace("=PORT", &format!("={}", server.port()));
     check(&table, |case: &Case| {
-        let mut command = Command::new(&psql);
-        command.args(["--no-psqlrc", "--no-password", "--command=", case.url]);
-        (case.mark.parse().unwrap_or(0) <= version).then_some(command)
+        let try_it = |(_, psql): &(_, PathBuf)| {
+            let mut command = Command::new(psql);
+            command.args(["--no-psqlrc", "--no-password", "--command=", case.url]);
+            command
+        };
+        // Before 15, libpq ignored $HOME and a certificate's IP addresses.
+        let oldest = case.mark.parse().unwrap_or(15);
+        let able = clients.iter().filter(|(version, _)| *version >= oldest);
+        able.map(try_it).collect()
     });
 }
 
@@ -95,8 +105,8 @@ fn on_modes_authorities_and_host_names() {
         //anyone?sslmode=disable&sslrootcert=absent.pem => connects
         PGSSLMODE=require PGSSLROOTCERT=other.pem //tls? => is not trusted
         PGSSLMODE=require PGSSLROOTCERT=ca.pem //tls? => connects
-        [15] HOME=trusting //tls?sslmode=verify-full => connects
-        [15] HOME=doubting //tls?sslmode=require => is not trusted
+        HOME=trusting //tls?sslmode=verify-full => connects
+        HOME=doubting //tls?sslmode=require => is not trusted
         [alone] //anyone?sslrootcert=other.pem => is not trusted
         [alone] //tls?sslmode=require&sslrootcert=absent.pem => cannot read absent.pem
 
@@ -119,7 +129,18 @@ fn on_modes_authorities_and_host_names() {
         PGSSLCRL=revoked.crl //tls?sslmode=verify-ca&sslrootcert=ca.pem => revoked
         //tls?sslmode=require&ssl_max_protocol_version=TLSv1.2&sslsni=0 => connects
         //tls?sslmode=require&gssencmode=require => gssencmode";
-    agree(&server(), table);
+    let server = server();
+    agree(&server, table);
+
+    let direct = match server.version() {
+        17.. => "connects",
+        _ => "cannot connect",
+    };
+    let table = format!(
+        "[17] //tls?sslmode=require&sslnegotiation=direct => {direct}
+         [17] //tls?sslnegotiation=direct => allows plain text"
+    );
+    agree(&server, &table);
 }
 
 #[test]
@@ -185,7 +206,7 @@ fn on_passwords_client_certificates_and_services() {
         PGPASSWORD=hunter2:+ //scram? => connects
         PGPASSWORD=hunter2:+ //scram?password=hunter2 => password authentication failed
         PGPASSFILE=FILES/.pgpass //scram? => connects
-        [15] HOME=FILES //scram? => connects
+        HOME=FILES //scram? => connects
         //md5?passfile=FILES/.pgpass => wants a password
         //scram?passfile=FILES/open => chmod 600
 
@@ -205,7 +226,7 @@ fn on_passwords_client_certificates_and_services() {
         //holder?sslmode=require&sslcert=client.pem&sslkey=ca.key => no key for the client certificate
         //holder?sslmode=require&sslcert=stranger.pem&sslkey=key.pem => refused the client certificate
         //holder?sslmode=require => client certificate
-        [15] HOME=trusting //holder? => connects
+        HOME=trusting //holder? => connects
         HOME=trusting //holder?sslcertmode=disable => client certificate
         PGSSLCERT=absent.pem //tls? => connects
         [alone] //holder?sslaccept=strict&sslcert=ca.pem&sslidentity=client.p12&sslpassword=hunter2 => connects
