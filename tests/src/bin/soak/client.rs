@@ -2,9 +2,10 @@
 
 use crate::link::{Failure, Kind, Link};
 use crate::log::{Entry, Outcome, now};
-use crate::site::Site;
+use crate::site::{Site, blames_a_fault};
 use crate::work::{Draw, Engine, Planner, Transaction, Way, number_in};
 use fastrand::Rng;
+use serialno_tests::site::Edition;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -35,21 +36,40 @@ impl Client {
 
     pub fn transact(&mut self, era: u64) -> Entry {
         let transaction = self.planner.transaction(era);
+        self.perform(transaction)
+    }
+
+    pub fn perform(&mut self, transaction: Transaction) -> Entry {
+        let has_snapshot = transaction
+            .isolation
+            .is_some_and(|it| it != "READ COMMITTED");
         let mut entry = Entry {
             began: now(),
             ended: Duration::MAX,
             outcome: Outcome::RolledBack,
             draws: Vec::new(),
             surprise: None,
+            excused: None,
         };
         if let Err(failure) = self.attempt(transaction, &mut entry) {
-            let kind = failure.kind;
+            // Only the SQL edition treats a counter like any other row.
+            let kind = match failure.kind {
+                Kind::Stale if has_snapshot && self.site.edition() == Edition::Hosted => {
+                    Kind::Conflict
+                }
+                Kind::Stale => Kind::Surprise,
+                kind => kind,
+            };
             if matches!(kind, Kind::Refused | Kind::Conflict) {
                 entry.outcome = Outcome::RolledBack;
             }
-            if kind == Kind::Surprise && !self.site.blames_cancel(&failure, &self.link, entry.began)
+            if kind == Kind::Surprise
+                && !self.site.mends(&failure.message)
+                && !self.site.blames_cancel(&failure, &self.link, entry.began)
             {
                 entry.surprise = Some(failure.message);
+            } else {
+                entry.excused = Some(failure.message);
             }
             if kind == Kind::Lost || self.link.ask("ROLLBACK").is_err() {
                 self.reconnect();
@@ -107,11 +127,22 @@ impl Client {
     }
 
     fn take(&mut self, draw: &mut Draw) -> Result<(), Failure> {
+        let engine = self.site.engine();
+        if let Some(prelude) = draw.prelude(engine) {
+            let answer = self.link.ask(&prelude)?;
+            draw.numbers = numbers_in(&answer);
+            if let (Way::Own, &[first]) = (draw.way, &*draw.numbers) {
+                draw.begin_at(first);
+            }
+        }
         let answer = match draw.way {
             Way::Command => self.command(draw)?,
-            _ => self.link.ask(&draw.sql(self.site.engine()))?,
+            _ => self.link.ask(&draw.sql(engine))?,
         };
-        draw.numbers = answer.iter().filter_map(|text| number_in(text)).collect();
+        // What it knew before stands, so that the checker sees a row whose number has changed.
+        if draw.numbers.is_empty() {
+            draw.numbers = numbers_in(&answer);
+        }
         if draw.numbers.len() == draw.count || (answer.is_empty() && draw.is_stored()) {
             return Ok(());
         }
@@ -127,7 +158,7 @@ impl Client {
         let ran = self.site.command().run(&["next", &key, "-n", &count]);
         let kind = match ran.code {
             Some(0) => return Ok(ran.stdout.lines().map(String::from).collect()),
-            Some(2) => Kind::Lost,
+            Some(2) if blames_a_fault(&ran.stderr) => Kind::Lost,
             _ => Kind::Surprise,
         };
         Err(Failure {
@@ -141,6 +172,10 @@ impl Client {
         self.link = Link::Closed;
         self.link = connect(&*self.site, self.index);
     }
+}
+
+fn numbers_in(answer: &[String]) -> Vec<i64> {
+    answer.iter().filter_map(|text| number_in(text)).collect()
 }
 
 /// Tries for ever: the run's watchdog reports a client that stays here.

@@ -26,6 +26,8 @@ pub enum Kind {
     Refused,
     /// The transaction is rolled back, for the sake of another.
     Conflict,
+    /// PostgreSQL has found a row changed since the transaction's snapshot.
+    Stale,
     /// MySQL's cancel, which can also arrive after a procedure or a statement has committed.
     Interrupted,
     /// The connection is gone.
@@ -87,13 +89,17 @@ impl From<postgres::Error> for Failure {
             };
         };
         let code = error.code().code();
+        let is_fatal = error.parsed_severity() != Some(Severity::Error);
         let kind = match code {
-            _ if error.parsed_severity() != Some(Severity::Error) => Kind::Lost,
+            // A kill, a restart, a dropped connection, a disk too full for the log.
+            "57P01" | "57P02" | "57P03" | "08006" | "53100" if is_fatal => Kind::Lost,
+            _ if is_fatal => Kind::Surprise,
             // A cancel, Redis or the worker out of reach, a full disk.
             "57014" | "58000" | "53100" => Kind::Refused,
             "40P01" => Kind::Conflict,
             // Reading a source counts under SERIALIZABLE. A conflict over a counter's row is no such thing.
             "40001" if error.message().contains("read/write dependencies") => Kind::Conflict,
+            "40001" => Kind::Stale,
             _ => Kind::Surprise,
         };
         let message = format!("{code}: {}", error.message());

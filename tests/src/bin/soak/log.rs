@@ -23,11 +23,13 @@ pub struct Entry {
     pub draws: Vec<Draw>,
     /// An error or an answer that no fault accounts for.
     pub surprise: Option<String>,
+    /// An error that a fault or the manual accounts for.
+    pub excused: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    /// `current_no` by key.
+    /// The highest number that each counter has issued or reserved, by key.
     pub counters: HashMap<String, i64>,
     /// The numbers in the rows of each draw. None for a row without one.
     pub rows: HashMap<u64, Vec<Option<i64>>>,

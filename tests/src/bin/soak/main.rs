@@ -15,10 +15,12 @@ mod site;
 mod work;
 
 use check::{Finding, Problem};
-use log::now;
+use client::Client;
+use log::{Entry, now};
 use run::{Log, Progress, Run};
 use serialno_tests::mysql::Distribution;
 use serialno_tests::pg::Tree;
+use serialno_tests::site::Edition;
 use serialno_tests::{PATIENCE, at_once, command, repository};
 use site::Site;
 use site::mysql::Mysql;
@@ -29,8 +31,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{env, fs, io};
+use work::{Counter, Draw, Transaction, Way};
 
-const CLIENTS: u64 = 32;
+const EXTENSION_CLIENTS: u64 = 16;
+const HOSTED_CLIENTS: u64 = 8;
 const MYSQL_CLIENTS: u64 = 8;
 
 #[derive(Default)]
@@ -104,6 +108,9 @@ fn main() -> io::Result<ExitCode> {
     let folder = repository().join(format!("target/soak/{seed}"));
     let mut sound = ending.is_ok();
     for (site, log) in &sites {
+        if ending.is_ok() {
+            log.lock().expect("the log").extend(last_words(site));
+        }
         sound &= judge(&**site, log, &progress, ending.is_ok(), &folder)?;
     }
     if !sound {
@@ -135,23 +142,51 @@ fn start(run: &mut Run) -> Vec<(Arc<dyn Site>, Log)> {
     } else {
         Tree::release()
     };
-    let postgres = Arc::new(Postgres::start(tree));
-    if !postgres.has_own_disk() {
+    let kinds = [(Edition::Extension, tree), (Edition::Hosted, Tree::bare())];
+    let postgres = at_once(kinds, |_, (edition, tree)| {
+        Arc::new(Postgres::start(edition, tree))
+    });
+    if !postgres[0].has_own_disk() {
         println!("A full disk is left out: it takes the right to mount a tmpfs.");
     }
     let others = at_once(Distribution::all(), |_, kind| Arc::new(Mysql::start(kind)));
     let each = (MYSQL_CLIENTS / others.len() as u64).max(1);
-    let log = run.add(
-        postgres.clone(),
-        CLIENTS - each * others.len() as u64,
-        postgres.lanes(),
-    );
-    let mut sites: Vec<(Arc<dyn Site>, Log)> = vec![(postgres, log)];
+    let mut sites: Vec<(Arc<dyn Site>, Log)> = Vec::new();
+    for (postgres, clients) in postgres
+        .into_iter()
+        .zip([EXTENSION_CLIENTS, HOSTED_CLIENTS])
+    {
+        let log = run.add(postgres.clone(), clients, postgres.lanes());
+        sites.push((postgres, log));
+    }
     for mysql in others {
         let log = run.add(mysql.clone(), each, [mysql.lane()]);
         sites.push((mysql, log));
     }
     sites
+}
+
+/// Takes a number in each mode with nobody else at work, and kills the server right after each.
+///
+/// Among many clients, any commit's flush also covers those before it, and so hides one that lacks its own.
+/// What the checker then reads is what the server had written down, not what it remembers.
+fn last_words(site: &Arc<dyn Site>) -> [Entry; 2] {
+    ["invoice", "waybill"].map(|name| {
+        let series = *site.series().iter().find(|it| it.name == name).expect(name);
+        let counter = Counter {
+            series,
+            scope: u32::MAX.into(),
+        };
+        let mut client = Client::new(Arc::clone(site), 0, fastrand::Rng::with_seed(0));
+        site.stop_background_flushes();
+        let entry = client.perform(Transaction {
+            isolation: None,
+            draws: vec![Draw::new(0, counter, Way::Sequence, 1)],
+            commits: true,
+        });
+        site.crash();
+        entry
+    })
 }
 
 /// Reports on a site, and says whether it is sound. A run that did not come to rest has no final
@@ -166,8 +201,6 @@ fn judge(
     let (name, log) = (site.name(), log.lock().expect("the log"));
     let mut findings = Vec::new();
     if at_rest {
-        // What is read must be what the server had written down, not what it remembers.
-        site.crash();
         findings = check::check(&log, &site.state(), PATIENCE);
     }
     let server_log = site.server_log();

@@ -36,11 +36,26 @@ pub fn site(name: &str, log: &[Entry], faults: &[Fault], findings: &[Finding]) {
     for (fault, times) in tally(own.map(|fault| fault.name)) {
         println!("  {times:5} × {fault}");
     }
+    let excused = log.iter().filter_map(|entry| entry.excused.as_deref());
+    for (error, times) in tally(excused.map(without_particulars)) {
+        println!("  {times:5} × excused: {error:.150}");
+    }
     for (problem, times) in tally(findings.iter().map(|finding| finding.problem)) {
         let first = findings.iter().find(|finding| finding.problem == problem);
         let evidence = first.map_or("", |finding| &finding.evidence);
         println!("  FOUND {times} × {problem:?}, first: {evidence:.1500}");
     }
+}
+
+/// An error's first line, without the keys, names and ports in which errors of one kind differ.
+fn without_particulars(error: &str) -> String {
+    let line = error.lines().next().unwrap_or_default();
+    let line = line.split(": '").next().unwrap_or_default();
+    let unquoted = line.split('"').step_by(2).collect::<Vec<_>>().join("…");
+    let words = unquoted
+        .split(' ')
+        .filter(|word| !word.contains("127.0.0.1") && !word.contains("serialno_"));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {

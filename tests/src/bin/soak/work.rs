@@ -1,13 +1,20 @@
 //! What clients ask for: the series, the ways to take their numbers, and random transactions of them.
 
 use fastrand::Rng;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Every document has this date, so a counter is named by its series and its scope.
 pub const DAY: &str = "2027-01-15";
 const MONTH: &str = "202701";
+const MOST_ROWS: usize = 4;
 
 /// The series that is never defined.
 pub const PLAIN: &str = "plain";
+/// The gapless series whose scopes choose their prefixes.
+pub const BRANDED: &str = "branded";
+/// The series outside gapless mode whose rows also bring their own numbers.
+pub const IMPORTED: &str = "imported";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Promise {
@@ -15,7 +22,9 @@ pub enum Promise {
     Gapless,
     /// No number is seen twice, even after a rollback.
     Spent,
-    /// No number is committed twice. This is all that holds while a series moves between the two.
+    /// No number is committed twice, and each is above all that were committed two seconds before.
+    Rising,
+    /// No number is committed twice. This is all that holds while a series moves between modes.
     Unique,
 }
 
@@ -51,6 +60,12 @@ pub enum Way {
     ColumnDefault,
     Attached,
     AtCommit,
+    /// Attached rows that bring their numbers: those that follow one just taken, or in [`IMPORTED`] far higher ones.
+    Own,
+    /// Attached rows that each come twice, in a statement that drops the second.
+    Conflict,
+    /// Attached rows, and then an upsert that writes a proposed number over each.
+    Upsert,
 }
 
 /// One statement that takes numbers.
@@ -92,7 +107,7 @@ impl Series {
     pub fn table(self, way: Way) -> Option<String> {
         let kind = match way {
             Way::Insert | Way::ColumnDefault => "inserted",
-            Way::Attached => "attached",
+            Way::Attached | Way::Own | Way::Conflict | Way::Upsert => "attached",
             Way::AtCommit => "at_commit",
             _ => return None,
         };
@@ -118,8 +133,46 @@ pub fn number_in(text: &str) -> Option<i64> {
 }
 
 impl Draw {
+    pub fn new(id: u64, counter: Counter, way: Way, count: usize) -> Self {
+        Self {
+            id,
+            counter,
+            way,
+            count,
+            savepoint: false,
+            undone: false,
+            numbers: Vec::new(),
+        }
+    }
+
+    /// Chooses the numbers that its rows bring.
+    pub fn begin_at(&mut self, first: i64) {
+        self.numbers = (first..).take(self.count).collect();
+    }
+
     pub fn is_stored(&self) -> bool {
         self.counter.series.table(self.way).is_some()
+    }
+
+    /// Whether it is two statements, which must commit together.
+    fn needs_transaction(&self) -> bool {
+        self.way == Way::Upsert || self.way == Way::Own && self.numbers.is_empty()
+    }
+
+    /// The statement that comes before [`Self::sql`], if there is one.
+    pub fn prelude(&self, engine: Engine) -> Option<String> {
+        let way = match self.way {
+            _ if !self.needs_transaction() => return None,
+            Way::Own => Way::Sequence,
+            _ => Way::Conflict,
+        };
+        Some(
+            Self {
+                way,
+                ..self.clone()
+            }
+            .sql(engine),
+        )
     }
 
     pub fn sql(&self, engine: Engine) -> String {
@@ -129,12 +182,27 @@ impl Draw {
         let number = format!("next_number('{name}', '{scope}', '{DAY}')");
         let postgres = engine == Engine::Postgres;
         let select = |call: &str| format!("SELECT {call}{}", if postgres { "::text" } else { "" });
-        let insert = |columns: &str, values: &str| {
+        let insert = |columns: &str, values: Vec<String>, conflict: &str| {
             let table = series.table(self.way).expect("a way that inserts");
-            let rows = vec![format!("({id}, {scope}{values})"); count].join(", ");
+            let rows: Vec<String> = values
+                .iter()
+                .map(|it| format!("({id}, {scope}{it})"))
+                .collect();
+            let ignore = if self.way == Way::Conflict && !postgres {
+                " IGNORE"
+            } else {
+                ""
+            };
             let shows = postgres && self.way != Way::AtCommit;
             let returning = if shows { " RETURNING number" } else { "" };
-            format!("INSERT INTO {table} (draw, scope{columns}) VALUES {rows}{returning}")
+            format!(
+                "INSERT{ignore} INTO {table} (draw, scope{columns}) VALUES {} {conflict}{returning}",
+                rows.join(", ")
+            )
+        };
+        let tags = |times: usize| {
+            let tag = |row| format!(", {}", id * MOST_ROWS as u64 + (row / times) as u64);
+            (0..count * times).map(tag).collect()
         };
         match self.way {
             Way::Sequence => select(&format!("next_sequence('{key}')")),
@@ -152,8 +220,31 @@ impl Draw {
             }
             Way::Serial => select(&format!("next_serial('{scope}', {MONTH})")),
             Way::Number => select(&number),
-            Way::Insert => insert(", number", &format!(", {number}")),
-            Way::ColumnDefault | Way::Attached | Way::AtCommit => insert("", ""),
+            Way::Insert => insert(", number", vec![format!(", {number}"); count], ""),
+            Way::ColumnDefault | Way::Attached | Way::AtCommit => {
+                insert("", vec![String::new(); count], "")
+            }
+            Way::Own => {
+                let start = if name == BRANDED {
+                    "A/".into()
+                } else {
+                    format!("A-{scope}-")
+                };
+                let own = |number| format!(", '{start}{MONTH}-{number:04}'");
+                insert(", number", self.numbers.iter().map(own).collect(), "")
+            }
+            Way::Conflict if postgres => insert(", tag", tags(2), "ON CONFLICT DO NOTHING"),
+            Way::Conflict => insert(", tag", tags(2), ""),
+            Way::Upsert if postgres => insert(
+                ", tag",
+                tags(1),
+                "ON CONFLICT (tag) DO UPDATE SET number = EXCLUDED.number",
+            ),
+            Way::Upsert => insert(
+                ", tag",
+                tags(1),
+                "ON DUPLICATE KEY UPDATE number = VALUES(number)",
+            ),
             Way::Command => unreachable!("the command takes no SQL"),
         }
     }
@@ -167,7 +258,7 @@ impl Planner {
     pub fn transaction(&mut self, era: u64) -> Transaction {
         let stores = self.rng.u8(..3) == 0;
         let mut draws = vec![self.draw(era, None, stores)];
-        if self.rng.bool() {
+        if self.rng.bool() && !draws[0].needs_transaction() {
             if !stores && self.rng.u8(..100) == 0 {
                 (draws[0].way, draws[0].count) = (Way::Command, self.rng.usize(1..20));
             }
@@ -212,28 +303,32 @@ impl Planner {
             (Way::ColumnDefault, stored && postgres),
             (Way::Attached, stored),
             (Way::AtCommit, stored && postgres),
+            (
+                Way::Own,
+                stored && (name == IMPORTED || counter.series.promise == Promise::Gapless),
+            ),
+            (Way::Conflict, stored),
+            (Way::Upsert, stored),
         ];
         let ways: Vec<Way> = ways.iter().filter(|way| way.1).map(|way| way.0).collect();
         let way = ways[self.rng.usize(..ways.len())];
         let most = match way {
             Way::Batch => 400,
             Way::EachRow | Way::Serial if postgres && self.rng.bool() => 100,
-            _ if stored || way == Way::EachRow => 4,
+            _ if stored || way == Way::EachRow => MOST_ROWS,
             _ => 1,
         };
         if way == Way::ColumnDefault {
             counter.scope = 0;
         }
         self.last_id += 1;
-        Draw {
-            id: self.last_id,
-            counter,
-            way,
-            count: self.rng.usize(1..=most),
-            savepoint: false,
-            undone: false,
-            numbers: Vec::new(),
+        let mut draw = Draw::new(self.last_id, counter, way, self.rng.usize(1..=most));
+        if way == Way::Own && name == IMPORTED {
+            // So far apart that no counter gets from one to the next by issuing numbers.
+            static FAR: AtomicI64 = AtomicI64::new(1);
+            draw.begin_at(FAR.fetch_add(1, Relaxed) * 10_000_000);
         }
+        draw
     }
 
     /// Scope 0 lasts the whole run, except in the plain series, whose counters would wrap.

@@ -5,7 +5,7 @@ mod doubt;
 mod tests;
 
 use crate::log::{Entry, Outcome, State};
-use crate::work::{Counter, Draw, Promise};
+use crate::work::{Counter, Draw, Promise, Way};
 use doubt::{Doubt, Hole};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -14,6 +14,8 @@ use std::time::Duration;
 pub enum Problem {
     Repeat,
     Gap,
+    /// A number is below one that the counter should have passed by then.
+    Behind,
     /// An acknowledged number or row is not in the database.
     Lost,
     /// A row that was rolled back is in the database.
@@ -35,6 +37,10 @@ struct Ledger<'a> {
     /// The numbers that nobody else may have.
     held: Vec<(i64, &'a Entry)>,
     doubts: Vec<Doubt>,
+    /// From when on every caller must get more than which number.
+    floors: Vec<(Duration, i64)>,
+    /// The lowest number that each draw was given.
+    drawn: Vec<(i64, &'a Entry)>,
 }
 
 #[derive(Default)]
@@ -76,6 +82,20 @@ fn committed(entry: &Entry, state: &State) -> Option<bool> {
         .max()
 }
 
+impl Ledger<'_> {
+    fn first_below_a_floor(&mut self) -> Option<String> {
+        self.floors.sort_unstable();
+        self.drawn.sort_by_key(|(_, entry)| entry.began);
+        let (mut floors, mut floor) = (self.floors.iter().peekable(), 0);
+        self.drawn.iter().find_map(|(number, entry)| {
+            while let Some((_, passed)) = floors.next_if(|(since, _)| *since < entry.began) {
+                floor = floor.max(*passed);
+            }
+            (*number <= floor).then(|| format!("was past {floor}, but gave {number} to {entry:?}"))
+        })
+    }
+}
+
 impl<'a> Checker<'a> {
     fn report(&mut self, problem: Problem, evidence: String) {
         self.findings.push(Finding { problem, evidence });
@@ -92,7 +112,21 @@ impl<'a> Checker<'a> {
                 &draw.numbers
             };
             let ledger = self.ledgers.entry(draw.counter).or_default();
-            if stands || draw.counter.series.promise == Promise::Spent {
+            let (promise, is_own) = (draw.counter.series.promise, draw.way == Way::Own);
+            if !is_own {
+                ledger
+                    .drawn
+                    .extend(numbers.iter().min().map(|&lowest| (lowest, entry)));
+            }
+            let delay = match promise {
+                _ if is_own => Some(Duration::ZERO),
+                Promise::Rising => Some(Duration::from_secs(2)),
+                _ => None,
+            };
+            if let (true, Some(delay), Some(&highest)) = (stands, delay, numbers.iter().max()) {
+                ledger.floors.push((entry.ended + delay, highest));
+            }
+            if stands || promise == Promise::Spent && !is_own {
                 ledger
                     .held
                     .extend(numbers.iter().map(|&number| (number, entry)));
@@ -133,8 +167,14 @@ impl<'a> Checker<'a> {
         stored
     }
 
-    fn balance(&mut self, counter: Counter, Ledger { mut held, doubts }: Ledger, last: i64) {
+    fn balance(&mut self, counter: Counter, mut ledger: Ledger, last: i64) {
         let key = counter.key();
+        if let Some(evidence) = ledger.first_below_a_floor() {
+            self.report(Problem::Behind, format!("{key} {evidence}"));
+        }
+        let Ledger {
+            mut held, doubts, ..
+        } = ledger;
         held.sort_by_key(|&(number, _)| number);
         let mut repeats = held.array_windows().filter(|[a, b]| a.0 == b.0);
         if let Some([(number, one), (_, other)]) = repeats.next() {

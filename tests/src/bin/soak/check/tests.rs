@@ -1,15 +1,16 @@
-use super::Problem::{self, Gap, Hung, Lost, Repeat, Revived, Surprise};
+use super::Problem::{self, Behind, Gap, Hung, Lost, Repeat, Revived, Surprise};
 use super::check;
 use crate::client::Client;
 use crate::log::Outcome::{Committed, RolledBack, Unknown};
 use crate::log::{Entry, Outcome, State};
 use crate::site::Site;
 use crate::site::postgres::Postgres;
-use crate::work::Promise::{Gapless, Spent, Unique};
+use crate::work::Promise::{Gapless, Rising, Spent, Unique};
 use crate::work::{Counter, Draw, Promise, Series, Way};
 use fastrand::Rng;
 use serialno_tests::PATIENCE;
 use serialno_tests::pg::Tree;
+use serialno_tests::site::Edition;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,15 +45,8 @@ impl Story {
 
     fn told(mut self, outcome: Outcome, numbers: &[i64]) -> Self {
         let id = self.log.len() as u64;
-        let draw = Draw {
-            id,
-            counter: self.counter,
-            way: Way::Batch,
-            count: numbers.len(),
-            savepoint: false,
-            undone: false,
-            numbers: numbers.into(),
-        };
+        let mut draw = Draw::new(id, self.counter, Way::Batch, numbers.len());
+        draw.numbers = numbers.into();
         let [began, ended] = [2 * id, 2 * id + 1].map(Duration::from_secs);
         self.log.push(Entry {
             began,
@@ -60,6 +54,7 @@ impl Story {
             outcome,
             draws: vec![draw],
             surprise: None,
+            excused: None,
         });
         self
     }
@@ -162,6 +157,32 @@ fn what_was_acknowledged_must_be_there_and_nothing_else() {
 }
 
 #[test]
+fn a_number_must_pass_an_own_one_that_was_committed_before_it_was_asked_for() {
+    let own = |outcome, rows: &[i64]| {
+        let story = Story::of(Spent).told(outcome, &[900]).leaving(rows);
+        story
+            .with(|entry| entry.draws[0].way = Way::Own)
+            .told(Committed, &[5])
+    };
+    assert_eq!(own(Committed, &[900]).ends_at(900), [Behind]);
+    assert_eq!(own(Unknown, &[900]).ends_at(900), [Behind]);
+    assert_eq!(own(RolledBack, &[]).ends_at(5), []);
+    let overlapping = own(Committed, &[900]).with(|entry| entry.began = Duration::ZERO);
+    assert_eq!(overlapping.ends_at(900), []);
+}
+
+#[test]
+fn a_lanes_number_may_lag_for_two_seconds() {
+    let story = || {
+        Story::of(Rising)
+            .told(Committed, &[9])
+            .told(Committed, &[1])
+    };
+    assert_eq!(story().ends_at(9), []);
+    assert_eq!(story().told(RolledBack, &[2]).ends_at(9), [Behind]);
+}
+
+#[test]
 fn a_hung_call_and_a_strange_error_are_findings() {
     let told = || Story::of(Gapless).told(Committed, &[1]);
     assert_eq!(
@@ -174,7 +195,7 @@ fn a_hung_call_and_a_strange_error_are_findings() {
 
 #[test]
 fn faults_planted_in_a_real_database_are_caught() {
-    let site = Arc::new(Postgres::start(Tree::for_tests()));
+    let site = Arc::new(Postgres::start(Edition::Extension, Tree::for_tests()));
     let mut client = Client::new(site.clone(), 1, Rng::with_seed(1));
     let mut log = Vec::new();
     let mut plant = |sql: &str| {

@@ -1,16 +1,18 @@
 //! A database under test, with the servers behind it and the faults that they can suffer.
 
 mod disk;
+mod extension;
+mod file;
 pub mod mysql;
 pub mod postgres;
 mod relay;
 
 use crate::link::{Failure, Link};
 use crate::log::State;
-use crate::work::{Engine, PLAIN, Series, Way, number_in};
+use crate::work::{BRANDED, Engine, Series, number_in};
 use fastrand::Rng;
 use serialno_tests::command::Serialno;
-use std::collections::BTreeSet;
+use serialno_tests::site::Edition;
 use std::thread;
 use std::time::Duration;
 
@@ -27,7 +29,14 @@ pub struct Lane {
 pub trait Site: Send + Sync {
     fn name(&self) -> String;
 
-    fn engine(&self) -> Engine;
+    fn edition(&self) -> Edition;
+
+    fn engine(&self) -> Engine {
+        match self.edition() {
+            Edition::Extension | Edition::Hosted => Engine::Postgres,
+            Edition::MariaDb | Edition::MySql => Engine::Mysql,
+        }
+    }
 
     fn series(&self) -> &'static [Series];
 
@@ -48,6 +57,57 @@ pub trait Site: Send + Sync {
         false
     }
 
+    /// Whether this error is a known fault of the server's own, which this has then mended.
+    fn mends(&self, _error: &str) -> bool {
+        false
+    }
+
+    /// Creates the series in the tables that are there.
+    fn set_up(&self) {
+        self.command()
+            .apply(&file::file(self.edition(), self.series(), 0));
+        // Own numbers come in the first format, which a series remembers only if it has a counter.
+        for series in file::defined(self.series()) {
+            self.command()
+                .ok(&["next", &format!("{}:200001", series.name)]);
+        }
+    }
+
+    /// Runs `apply` or `configure`, which only another fault may stop.
+    fn deploy(&self, rng: &mut Rng) -> Option<&'static str> {
+        let (name, ran) = if rng.bool() {
+            let file = file::file(self.edition(), self.series(), rng.u8(..));
+            ("apply", self.command().apply_with(file, &[]))
+        } else {
+            let (prefix, zone) = (
+                rng.choice(["A", "B", "it's"])?,
+                rng.choice(["UTC", "+08:00"])?,
+            );
+            let arguments = [
+                "configure",
+                BRANDED,
+                "0",
+                "--prefix",
+                prefix,
+                "--time-zone",
+                zone,
+            ];
+            ("configure", self.command().run(&arguments))
+        };
+        let has_other_faults = self.edition() == Edition::Extension;
+        assert!(
+            ran.code == Some(0)
+                || self.mends(&ran.stderr)
+                || has_other_faults && blames_a_fault(&ran.stderr),
+            "{name} on {}: {ran:#?}",
+            self.name()
+        );
+        (ran.code == Some(0)).then_some(name)
+    }
+
+    /// Until the next crash, keeps the server from writing out a commit that did not flush itself.
+    fn stop_background_flushes(&self) {}
+
     /// `kill -9` of the database, and a new start.
     fn crash(&self);
 
@@ -64,14 +124,16 @@ pub trait Site: Send + Sync {
             rows.expect("read a table").into_iter().filter_map(split)
         };
         let mut state = State::default();
-        let counters = match self.engine() {
-            Engine::Postgres => "serialno.sequence",
-            Engine::Mysql => "`sequence`",
+        // Only the SQL edition for PostgreSQL has lanes that are ahead of their counter's row.
+        let (last, counters) = match self.edition() {
+            Edition::Extension => ("current_no", "serialno.sequence"),
+            Edition::Hosted => ("last", "serialno.counters"),
+            Edition::MariaDb | Edition::MySql => ("current_no", "`sequence`"),
         };
-        for (key, last) in pairs("t.key, ' ', t.current_no", counters) {
+        for (key, last) in pairs(&format!("t.key, ' ', coalesce(t.{last}, 0)"), counters) {
             state.counters.insert(key, last.parse().expect("a number"));
         }
-        for table in tables(self.series()) {
+        for table in file::tables(self.series()) {
             for (draw, text) in pairs("draw, ' ', coalesce(number, '')", &table) {
                 let rows = state.rows.entry(draw.parse().expect("an id"));
                 rows.or_default().push(number_in(&text));
@@ -81,23 +143,17 @@ pub trait Site: Send + Sync {
     }
 }
 
-fn defined(series: &[Series]) -> impl Iterator<Item = Series> {
-    series.iter().copied().filter(|series| series.name != PLAIN)
-}
-
-fn tables(series: &[Series]) -> BTreeSet<String> {
-    let ways = [Way::Insert, Way::Attached, Way::AtCommit];
-    let of_one = |series: Series| ways.map(|way| series.table(way));
-    defined(series).flat_map(of_one).flatten().collect()
-}
-
-/// The index on the number is not unique: a repeat must reach the checker.
-fn create_table(table: &str) -> String {
-    format!(
-        "CREATE TABLE {table} (draw bigint, scope bigint, day date DEFAULT '{}', number varchar(40));
-         CREATE INDEX {table}_number ON {table} (number)",
-        crate::work::DAY
-    )
+/// Whether an error of the command tells of a fault that the soak causes.
+pub fn blames_a_fault(error: &str) -> bool {
+    let signs = [
+        "connect",
+        "Redis",
+        "worker",
+        "No space left",
+        "deadlock",
+        "Deadlock",
+    ];
+    signs.iter().any(|sign| error.contains(sign))
 }
 
 /// Sleeps for a random time, up to `longest`.

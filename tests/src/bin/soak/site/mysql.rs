@@ -1,22 +1,28 @@
-//! MySQL or MariaDB, where every series is gapless.
+//! MySQL or MariaDB, with series in both modes.
 
+use super::file::{create_table, tables};
 use super::relay::Relay;
-use super::{Lane, Site, create_table, defined, tables};
+use super::{Lane, Site};
 use crate::link::{Failure, Link};
 use crate::log::now;
-use crate::work::{self, Engine, PLAIN, Promise, Series};
+use crate::work::{BRANDED, IMPORTED, PLAIN, Promise, Series};
 use fastrand::Rng;
 use serialno_tests::command::Serialno;
 use serialno_tests::mysql::{Database, Distribution, Server};
 use serialno_tests::process::Signal;
+use serialno_tests::site::Edition;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-const SERIES: [Series; 3] = [
+const SERIES: [Series; 7] = [
     Series::new("invoice", Promise::Gapless),
     Series::new(PLAIN, Promise::Gapless),
     Series::new("next_serial", Promise::Gapless),
+    Series::new(BRANDED, Promise::Gapless),
+    Series::new("waybill", Promise::Rising),
+    Series::new(IMPORTED, Promise::Rising),
+    Series::new("shifting", Promise::Unique),
 ];
 
 pub struct Mysql {
@@ -35,26 +41,27 @@ impl Mysql {
         tables(&SERIES)
             .iter()
             .for_each(|table| db.connect().run(&create_table(table)));
-        db.serialno().apply(&file(0));
         let (user, relay) = (db.user("client", "ALL"), Relay::to(server.port()));
-        Self {
+        let site = Self {
             db,
             user,
             relay,
             picked: Mutex::default(),
-        }
+        };
+        site.set_up();
+        site
     }
 
     pub fn lane(self: &Arc<Self>) -> Lane {
         let site = Arc::clone(self);
         Lane {
-            calm: Duration::from_secs(8),
+            calm: Duration::from_secs(5),
             strike: Box::new(move |rng| site.strike(rng)),
         }
     }
 
     fn strike(&self, rng: &mut Rng) -> Option<&'static str> {
-        match rng.u8(..7) {
+        match rng.u8(..9) {
             0 => {
                 self.crash();
                 Some("kill -9 of the server")
@@ -64,10 +71,7 @@ impl Mysql {
                 killed.ok()?.then_some("a session killed")
             }
             3 | 4 => self.relay.cut().then_some("dropped connections"),
-            _ => {
-                self.db.serialno().apply(&file(rng.u8(..)));
-                Some("a redefinition")
-            }
+            _ => self.deploy(rng),
         }
     }
 
@@ -93,26 +97,17 @@ impl Mysql {
     }
 }
 
-/// serialno.toml, in one of its variants.
-fn file(variant: u8) -> String {
-    let (format, max) = (work::format(variant), (1_u64 << 50) + u64::from(variant));
-    let section = |Series { name, .. }| {
-        format!(
-            "[series.{name}]\nformat = '{format}'\nreset = 'monthly'\nmax = {max}\n\
-             [[series.{name}.attach]]\ntable = '{name}_attached'\ncolumn = 'number'\n\
-             scope_column = 'scope'\ndate_column = 'day'\n"
-        )
-    };
-    defined(&SERIES).map(section).collect()
-}
-
 impl Site for Mysql {
     fn name(&self) -> String {
         self.db.server().distribution().to_string()
     }
 
-    fn engine(&self) -> Engine {
-        Engine::Mysql
+    fn edition(&self) -> Edition {
+        if self.db.is_mariadb() {
+            Edition::MariaDb
+        } else {
+            Edition::MySql
+        }
     }
 
     fn series(&self) -> &'static [Series] {
@@ -146,14 +141,17 @@ impl Site for Mysql {
         self.kill_one(control, "QUERY")
     }
 
-    fn blames_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
-        // MariaDB keeps a trigger as broken if a cancel interrupts its loading, until a flush.
-        if self.db.is_mariadb() && failure.message.contains("has an error in its body") {
-            let _ = self
-                .control()
-                .and_then(|mut control| control.ask("FLUSH TABLES"));
-            return true;
+    /// MariaDB keeps a trigger as broken if a cancel interrupts its loading, until a flush.
+    fn mends(&self, error: &str) -> bool {
+        let is_known = self.db.is_mariadb() && error.contains("has an error in its body");
+        if is_known && let Ok(mut control) = self.control() {
+            // A crash that gets in its way flushes too.
+            let _ = control.ask("FLUSH TABLES");
         }
+        is_known
+    }
+
+    fn blames_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
         // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
         let Link::Mysql(connection) = link else {
             return false;
