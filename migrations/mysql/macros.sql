@@ -79,6 +79,11 @@ CRC32(RTRIM({{ key }})) MOD 32768
 (CRC32(CONCAT(RTRIM(p_series), ':', RTRIM(p_scope))) + 2) MOD 32768
 {%- endmacro %}
 
+-- The row of serialno_guards that counts the new counters of a scope, given their key less its period.
+{% macro tally(stem) -%}
+(CRC32({{ stem }}) + 3) MOD 32768
+{%- endmacro %}
+
 -- Sets v_seen as serialno_find does. Without that function, or the right to its table, every counter looks new.
 {% macro find() -%}
 BEGIN
@@ -108,16 +113,39 @@ END IF
 {%- endmacro %}
 
 -- Locks the counter p_key and sets v_last and v_step. If there is none, it leaves them alone and
--- inserts a row of no meaning, which the caller must set or delete.
+-- inserts a row of no meaning, which the caller must settle or delete.
 {% macro claim() -%}
-{{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, LAST_INSERT_ID(0), v_step)
-ON DUPLICATE KEY UPDATE step = IF(LAST_INSERT_ID(1), step, NULL);
-IF LAST_INSERT_ID() = 1 THEN
-  {{ newest }} SELECT current_no, step INTO v_last, v_step FROM `sequence` WHERE `key` = p_key FOR UPDATE;
-{% if mysql5 %}
-ELSE
-  {{ widen_lock() }};
+claiming: BEGIN
+  DECLARE v_seen BIGINT;
+  DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
+  {{ find() }};
+  IF v_seen IS NULL THEN
+    CALL serialno_guard(p_key);
+{% if not mysql5 %}
+  ELSE
+    {{ newest }} SELECT current_no, step INTO v_last, v_step FROM `sequence` WHERE `key` = p_key FOR UPDATE;
+    IF v_last IS NOT NULL THEN
+      LEAVE claiming;
+    END IF;
 {% endif %}
+  END IF;
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES (p_key, LAST_INSERT_ID(0), v_step)
+  ON DUPLICATE KEY UPDATE step = IF(LAST_INSERT_ID(1), step, NULL);
+  IF LAST_INSERT_ID() = 1 THEN
+    {{ newest }} SELECT current_no, step INTO v_last, v_step FROM `sequence` WHERE `key` = p_key FOR UPDATE;
+{% if mysql5 %}
+  ELSE
+    {{ widen_lock() }};
+{% endif %}
+  END IF;
+END
+{%- endmacro %}
+
+-- Sets the counter that `claim` has locked.
+{% macro settle(number) -%}
+{{ newest }} UPDATE `sequence` SET current_no = {{ number }} WHERE `key` = p_key;
+IF v_last IS NULL THEN
+  CALL serialno_created(p_key);
 END IF
 {%- endmacro %}
 

@@ -15,7 +15,7 @@ END IF
 WHERE `key` = p_key OR v_resets <> 'never' AND `key` > CONCAT(p_key, ':') AND `key` < CONCAT(p_key, ';')
   AND LOCATE(':', `key`, CHAR_LENGTH(p_key) + 2) = 0 {{ lock }}
 {%- endmacro %}
-CREATE PROCEDURE serialno_choose({{ documents.choice_parameters() }}, p_joined BOOLEAN)
+CREATE PROCEDURE serialno_choose({{ documents.choice_parameters() }})
 {{ traits }}
 choosing: BEGIN
   DECLARE p_key, v_shape, v_prefix, v_zone, v_series_zone {{ text }};
@@ -23,7 +23,7 @@ choosing: BEGIN
   DECLARE v_resets VARCHAR(9);
   DECLARE v_year_starts, v_series_year_starts INT;
   DECLARE v_start, v_step, v_last, v_upcoming, v_found BIGINT;
-  DECLARE v_configurable, v_concurrent, v_known, v_has_counters BOOLEAN DEFAULT FALSE;
+  DECLARE v_configurable, v_concurrent, v_known, v_has_counters, v_is_fresh BOOLEAN DEFAULT FALSE;
   DECLARE v_chooses BOOLEAN DEFAULT COALESCE(p_prefix, p_zone, p_year_starts) IS NOT NULL;
   DECLARE v_day DATE;
   DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
@@ -53,10 +53,13 @@ choosing: BEGIN
   IF p_year_starts <> IFNULL(v_year_starts, v_series_year_starts) THEN
     SET p_key = CONCAT_WS(':', RTRIM(p_series), NULLIF(RTRIM(p_scope), ''));
     {{ find_counters("") }};
-    -- An open transaction can have a snapshot from before the wait. This read holds up the next scope,
-    -- so it is made only where the periods move with the year.
-    IF p_joined AND NOT v_has_counters AND v_resets IN ('yearly', 'quarterly') THEN
-      {{ find_counters("LOCK IN SHARE MODE") }};
+    IF NOT v_has_counters THEN
+      {{ newest }} SELECT MAX(changes) INTO v_found FROM serialno_guards AS gate
+      WHERE guard = {{ sql.tally("p_key") }} LOCK IN SHARE MODE;
+      SELECT MAX(changes) = v_found INTO v_is_fresh FROM serialno_guards AS seen WHERE guard = {{ sql.tally("p_key") }};
+      IF v_is_fresh IS NOT TRUE THEN
+        {{ find_counters("LOCK IN SHARE MODE") }};
+      END IF;
     END IF;
   END IF;
   {{ check("p_prefix, p_zone, p_year_starts, NULL") }};
@@ -79,14 +82,11 @@ choosing: BEGIN
   ELSEIF v_concurrent THEN
     {{ sql.close_gate() }};
   END IF;
-  IF v_found = 0 THEN
-    CALL serialno_guard(p_key);
-  END IF;
   {{ sql.claim() }};
   {{ newest }} SELECT {{ sql.after("v_last", "v_step") }} INTO v_upcoming FROM {{ sql.its_series() }};
   {{ check("NULL, NULL, NULL, p_next") }};
   IF p_next > v_upcoming OR v_last IS NULL THEN
-    CALL serialno_put(p_key, p_next - v_step);
+    {{ sql.settle("p_next - v_step") }};
   END IF;
   IF p_next > v_upcoming THEN
     INSERT INTO serialno_voided (`key`, first_no, last_no, reason, voided_by, voided_at)

@@ -1,6 +1,6 @@
 {% import "mysql/macros.sql" as sql %}
 {% import "mysql/documents.sql" as documents %}
-{% set arguments = "p_series, p_scope, p_prefix, p_zone, p_year_starts, p_next, v_joined" %}
+{% set arguments = "p_series, p_scope, p_prefix, p_zone, p_year_starts, p_next" %}
 CREATE PROCEDURE serialno_configure({{ documents.choice_parameters() }})
 {{ traits }}
 BEGIN

@@ -9,10 +9,19 @@ BEGIN
   {{ documents.variables() }};
   {{ sql.open() }};
   {{ documents.locate(true) }};
-  -- A procedure's error undoes no earlier statement, so what cannot be printed must fail first.
-  {{ documents.print("1") }};
-  {{ sql.take() }};
-  {{ documents.print("v_number") }};
+  IF v_configurable AND NOT v_joined THEN
+    -- As one statement, no serialno_configure comes between the scope's settings and its counter.
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1305 BEGIN END;
+      SET v_text = next_number(p_series, p_scope, p_at);
+    END;
+  END IF;
+  IF v_text IS NULL THEN
+    -- A procedure's error undoes no earlier statement, so what cannot be printed must fail first.
+    {{ documents.print("1") }};
+    {{ sql.take() }};
+    {{ documents.print("v_number") }};
+  END IF;
   {{ sql.close("COMMIT") }};
   SELECT v_text AS number;
 END

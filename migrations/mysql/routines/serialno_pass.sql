@@ -7,18 +7,22 @@ passing: BEGIN
   DECLARE v_from DECIMAL(20);
   DECLARE v_cycles, v_concurrent BOOLEAN;
 
-  {{ newest }} SELECT MAX(start_no), MAX(cycles), MAX(mode) = 'concurrent' INTO v_from, v_cycles, v_concurrent
-  FROM {{ sql.its_series() }};
+  {{ sql.refuse_long_key() }};
+  {{ sql.refuse_replica("p_key") }};
+  {{ newest }} SELECT MAX(start_no), MAX(step), MAX(cycles), MAX(mode) = 'concurrent'
+  INTO v_from, v_step, v_cycles, v_concurrent FROM {{ sql.its_series() }};
   IF v_cycles IS NOT FALSE THEN
     LEAVE passing;
   ELSEIF v_concurrent THEN
     {{ sql.close_gate() }};
   END IF;
 
-  CALL serialno_lock(p_key, v_last, v_step);
+  {{ sql.claim() }};
   SET v_from = IFNULL(v_last, v_from);
   IF p_number >= v_from THEN
-    CALL serialno_put(p_key, p_number - (p_number - v_from) MOD GREATEST(v_step, 1));
+    {{ sql.settle("p_number - (p_number - v_from) MOD GREATEST(v_step, 1)") }};
+  ELSEIF v_last IS NULL THEN
+    {{ newest }} DELETE FROM `sequence` WHERE `key` = p_key;
   END IF;
   IF v_concurrent THEN
     CALL serialno_empty_lanes(p_key);

@@ -6,4 +6,7 @@ BEGIN
   {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)
   VALUES (p_key, p_number, IFNULL((SELECT step FROM {{ sql.its_series() }}), 1))
   ON DUPLICATE KEY UPDATE current_no = p_number;
+  IF ROW_COUNT() = 1 THEN
+    CALL serialno_created(p_key);
+  END IF;
 END

@@ -70,11 +70,12 @@ take: BEGIN
     END;
     IF NOT v_refused THEN
       SET v_first = CAST(LAST_INSERT_ID() AS SIGNED), v_callers_id = LAST_INSERT_ID(v_callers_id);
-{% if mysql5 %}
       IF v_first = v_start THEN
+{% if mysql5 %}
         {{ sql.widen_lock() }};
-      END IF;
 {% endif %}
+        CALL serialno_created(p_key);
+      END IF;
       LEAVE take;
     END IF;
 

@@ -11,6 +11,7 @@ mod migrate;
 mod numbers;
 mod printing;
 mod races;
+mod refusing;
 mod rights;
 mod series;
 mod settings;

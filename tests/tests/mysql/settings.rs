@@ -31,7 +31,7 @@ fn configure_waits_for_its_scopes_callers_and_for_no_others() {
 
         b.run(&format!(
             "BEGIN; {}",
-            configure("d", "'Y-', '+08:00', NULL, 7")
+            configure("d", "'Y-', '+08:00', 4, 7")
         ));
         assert_eq!(
             [take("e"), take("b")].map(|it| a.text(&it)),

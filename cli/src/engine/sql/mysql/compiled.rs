@@ -5,12 +5,15 @@
 use std::collections::BTreeMap;
 
 use minijinja::{Value, context};
+use serialno_core::plan::ColumnKind;
 use serialno_core::settings::PASSED_OVER;
-use serialno_core::sql::{self, Choice, Own, Refusal};
+use serialno_core::sql::{self, Choice, Own, Refusal, Stored};
 use serialno_core::{Definition, Format, Reset};
 
-use super::SQL;
+use super::{Blueprint, MySql, SQL};
+use crate::engine::sql::sources::scope_of;
 use crate::engine::stored::Series;
+use crate::engine::tables::Resolved;
 
 const RESETS: [Reset; 5] = [
     Reset::Yearly,
@@ -69,10 +72,17 @@ pub fn formats(series: &Series) -> Option<Value> {
     (!formats.is_empty()).then(|| search_tree(&formats))
 }
 
-/// The rules of `configure` for each of `series` that is configurable, if any is.
-pub fn choices(series: &Series) -> Option<Value> {
-    let configurable = series.values().filter(|it| it.configurable);
-    let choices: Vec<Value> = configurable.map(choosing).collect();
+/// The rules of `configure` for each series that is configurable, if any is.
+pub fn choices(dialect: MySql, wanted: &Blueprint) -> Option<Value> {
+    let compile = |series: &Definition| {
+        let attachments = wanted.filled.iter().flat_map(|it| &it.attachments);
+        let own = attachments
+            .filter(|it| it.1.name == series.name && series.printed_format().has_prefix());
+        let attached: Vec<Value> = own.map(|it| rows_of_scope(dialect, series, it.0)).collect();
+        context! { attached, ..choosing(series) }
+    };
+    let configurable = wanted.series.values().filter(|it| it.configurable);
+    let choices: Vec<Value> = configurable.map(compile).collect();
     (!choices.is_empty()).then(|| choices.into())
 }
 
@@ -141,6 +151,42 @@ fn choosing(series: &Definition) -> Value {
         past_prefixes => it.past_prefixes,
         time_zone => it.time_zone,
         year_starts => it.year_starts,
+    }
+}
+
+/// How to find and read the numbers that one scope has in `source`.
+fn rows_of_scope(dialect: MySql, series: &Definition, source: &Resolved) -> Value {
+    let sql = in_variables(series);
+    let day = source.date.as_ref().map(|column| {
+        let value = SQL.name(&column.name);
+        let day = match column.kind {
+            ColumnKind::Instant => sql.day_of(&format!(
+                "(TIMESTAMP('1970-01-01') + INTERVAL FLOOR(UNIX_TIMESTAMP({value})) SECOND)"
+            )),
+            _ => format!("DATE({value})"),
+        };
+        format!("IF({}, {day}, NULL)", SQL.is_day(&day))
+    });
+    let reading = sql.read(&Stored {
+        value: &SQL.name(&source.column.name),
+        integer: source.column.kind == ColumnKind::Integer,
+        scope: "p_scope",
+        day: day.as_deref(),
+        near: None,
+    });
+    let mut of_scope = format!("{} = p_scope", scope_of(&dialect, source, SQL));
+    if let Some(column) = (source.scope.as_ref()).filter(|it| it.kind == ColumnKind::Integer) {
+        // An index serves this test, and not that of the text.
+        let number =
+            "IF(p_scope REGEXP '^-?[0-9]{1,20} *$', CAST(RTRIM(p_scope) AS DECIMAL(20)), NULL)";
+        of_scope = format!("{} = {number} AND {of_scope}", SQL.name(&column.name));
+    }
+    context! {
+        table => source.table.sql.as_str(),
+        of_scope,
+        is_ours => reading.is_ours,
+        key => reading.key,
+        number => reading.number,
     }
 }
 

@@ -260,3 +260,25 @@ impl Dialect for MySql {
         (0..count).map(|_| db.value(&call)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::MySql;
+
+    #[test]
+    fn each_server_is_asked_for_its_own_name_of_the_isolation_level() {
+        for (version, name) in [
+            ("5.7.12-log", "@@tx_isolation"),
+            ("5.7.20", "@@transaction_isolation"),
+            ("8.4.2", "@@transaction_isolation"),
+            ("10.11.19-MariaDB", "@@tx_isolation"),
+            ("11.4.2-MariaDB", "@@transaction_isolation"),
+        ] {
+            let templates = MySql::of(version).templates();
+            let routines = super::routines::common(&templates);
+            let text: String = routines.map(|it| it.declaration(&it.name)).collect();
+            let uses = text.matches("@@t").count();
+            assert!(uses > 0 && text.matches(name).count() == uses, "{version}");
+        }
+    }
+}

@@ -7,17 +7,17 @@ use super::routine::{Installed, Routine, State};
 use super::{Blueprint, MySql, Plan, Step, adoption, compiled};
 use crate::connection::Connection;
 use crate::engine::sql::templates::Templates;
-use crate::engine::stored::Series;
 use crate::error::{Error, Result};
 
 /// Each comes after those that it calls, and the procedures before the functions, which a server
 /// may refuse.
-const ROUTINES: [&str; 30] = [
+const ROUTINES: [&str; 31] = [
     "serialno_fail",
     "serialno_in_zone",
     "serialno_day",
     "serialno_check_period",
     "serialno_guard",
+    "serialno_created",
     "serialno_take",
     "serialno_refill",
     "serialno_lane",
@@ -45,15 +45,6 @@ const ROUTINES: [&str; 30] = [
     "serialno_today",
 ];
 
-/// The procedures that are compiled from the series, each with what its template is given.
-///
-/// Each is installed twice, and its callers try both. One twin is replaced before the series are
-/// stored and the other after, so that one of them always exists and knows the stored series.
-const COMPILED: [(&str, fn(&Series) -> Option<Value>); 2] = [
-    ("serialno_formats", compiled::formats),
-    ("serialno_choices", compiled::choices),
-];
-
 /// The procedures that only the routines and triggers of 0.1.0 call.
 const RETIRED: [&str; 3] = ["serialno_document", "serialno_upsert", "serialno_queue"];
 
@@ -76,9 +67,15 @@ pub fn reconcile(
     let (templates, has_newer_tables) = (dialect.templates(), plan.newer);
     let mut unused: Vec<String> = RETIRED.map(str::to_owned).into();
     let mut routines = Vec::new();
-    for (file, compile) in COMPILED {
+    // What is compiled from the series is installed twice, and its callers try both. One twin is
+    // replaced before the series are stored and the other after, so that one of them always exists
+    // and knows the stored series.
+    for (file, compiled) in [
+        ("serialno_formats", compiled::formats(wanted.series)),
+        ("serialno_choices", compiled::choices(dialect, wanted)),
+    ] {
         let twins = ["a", "b"].map(|twin| format!("{file}_{twin}"));
-        let Some(compiled) = compile(wanted.series) else {
+        let Some(compiled) = compiled else {
             unused.extend(twins);
             continue;
         };

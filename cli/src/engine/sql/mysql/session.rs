@@ -12,8 +12,11 @@ const SESSION: &str = "SET NAMES utf8mb4 COLLATE utf8mb4_bin, \
 /// How long a script's statement may hold up the application. It cannot try again as `migrate` does.
 const SCRIPT_LOCK_SECONDS: u32 = 5;
 
-/// How Galera and Percona XtraDB Cluster refuse `GET_LOCK`.
-const NO_NAMED_LOCKS: [&str; 2] = ["1235", "1105"];
+/// How Percona XtraDB Cluster refuses named locks and table locks.
+const REFUSED_BY_PERCONA: &str = "1105";
+
+/// Some releases of MariaDB refuse named locks too, in a Galera cluster.
+const NO_NAMED_LOCKS: [&str; 2] = ["1235", REFUSED_BY_PERCONA];
 
 const ANOTHER_DEPLOY: &str = "another serialno command is changing this database";
 
@@ -45,7 +48,14 @@ pub fn patiently<T>(
 }
 
 pub fn alter(db: &mut Connection, ddl: &str) -> Result<()> {
-    patiently(db, |db| db.run(ddl).map(drop))
+    let unlocked = ddl
+        .strip_prefix("LOCK TABLES")
+        .and_then(|it| it.split_once(';'));
+    match (patiently(db, |db| db.run(ddl).map(drop)), unlocked) {
+        // Without the table lock, the rest may have to wait for a pause in the traffic.
+        (Err(error), Some((_, rest))) if error.has_code(REFUSED_BY_PERCONA) => alter(db, rest),
+        (result, _) => result,
+    }
 }
 
 /// Waits for any other deploy of this database. The lock lasts as long as `db`, or as the
