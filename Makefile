@@ -47,6 +47,7 @@ lint: ## Check formatting, and run the linters
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --exclude serialno-extension --all-targets -- -D warnings
 	scripts/cargo-pg clippy --locked --all-targets -- -D warnings
+	SERIALNO_FEATURES= scripts/cargo-pg clippy --locked --all-targets -- -D warnings
 	cargo fmt --manifest-path core/fuzz/Cargo.toml --check
 	cargo clippy --locked --manifest-path core/fuzz/Cargo.toml -- -D warnings
 	git grep --untracked -lzE '^#!.*\b(ba)?sh$$' -- ':!*.md' | xargs -0 shellcheck

@@ -11,3 +11,6 @@ mod store;
 mod take;
 
 pgrx::pg_module_magic!();
+
+// The install script, for `cargo pgrx`.
+include!(concat!(env!("OUT_DIR"), "/install.rs"));

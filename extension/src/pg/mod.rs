@@ -10,6 +10,8 @@ pub mod any;
 pub mod backend;
 pub mod call;
 pub mod catalog;
+#[cfg(feature = "redis")]
+pub mod client;
 pub mod condition;
 pub mod counters;
 pub mod cursor;

@@ -5,13 +5,20 @@ pub struct Certificates(Scratch);
 
 impl Certificates {
     pub fn create() -> Self {
+        Self::naming("IP:127.0.0.1")
+    }
+
+    /// With another subject, such as `DNS:localhost`.
+    pub fn naming(subject: &str) -> Self {
         let directory = Scratch::new("tls");
         // An empty configuration, since the system's adds extensions that vary.
         let configuration = directory.write("openssl.cnf", "[req]\ndistinguished_name=dn\n[dn]\n");
         for options in [
             "-subj /CN=authority -keyout ca.key -out ca.pem -addext basicConstraints=CA:TRUE",
-            "-subj /CN=redis -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
-             -addext subjectAltName=IP:127.0.0.1",
+            &format!(
+                "-subj /CN=redis -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
+             -addext subjectAltName={subject}"
+            ),
         ] {
             run(unprivileged("openssl")
                 .current_dir(directory.path())

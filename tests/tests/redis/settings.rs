@@ -144,3 +144,21 @@ fn a_bad_url_is_refused_with_its_fault_and_changes_nothing() {
     assert_eq!(a.next("s"), 1);
     assert_eq!(redis.get(KEY), Some(1));
 }
+
+#[test]
+fn ping_names_the_cause_when_redis_answers_but_would_not_count() {
+    let unused = serialno_tests::process::Port::reserve();
+    for (change, cause) in [
+        ("CONFIG SET maxmemory 1", "memory"),
+        (&format!("REPLICAOF 127.0.0.1 {unused}"), "replica"),
+        ("CONFIG SET min-replicas-to-write 1", "replicas"),
+        ("ACL SETUSER default -incrby", "command"),
+        ("ACL SETUSER default -set", "command"),
+    ] {
+        let redis = serialno_tests::redis::Redis::start();
+        let (_db, a) = crate::database_on(redis.url());
+        assert!(a.bool("SELECT serialno.ping_redis()"));
+        redis.run(change);
+        a.refused("SELECT serialno.ping_redis()", "58000", cause);
+    }
+}

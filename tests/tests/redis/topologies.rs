@@ -98,6 +98,30 @@ fn sentinel_and_cluster_work_with_a_password_and_tls() {
     counts_through(Cluster::start(access).url());
 }
 
+#[test]
+fn a_cluster_that_announces_addresses_is_checked_against_the_name_in_its_url() {
+    for subject in ["DNS:localhost", "DNS:localhost,IP:127.0.0.1"] {
+        let certificates = Certificates::naming(subject);
+        let cluster = Cluster::start(Access {
+            password: true,
+            tls: Some(&certificates),
+        });
+        // The one seed holds no slot, so every request goes to a node that was announced.
+        let all = cluster.nodes.each_ref().map(Redis::address).join(",");
+        let seed = format!("localhost:{}", cluster.nodes[1].port());
+        assert!(cluster.url().contains(&all));
+        let (_db, a) = database_on(&cluster.url().replace(&all, &seed));
+        assert_eq!(a.next("s"), 1);
+        cluster.fail_over();
+        assert!(a.next("s") > 1);
+        if !subject.contains("IP") {
+            database_on(cluster.url())
+                .1
+                .refused(NEXT, "58000", "certificate");
+        }
+    }
+}
+
 /// Leaves `replica` with an old count, as when replication lags behind a primary's death.
 fn lag(replica: &Redis, load: &Load) {
     replica.run("CONFIG SET masterauth wrong");

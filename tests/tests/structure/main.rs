@@ -1,6 +1,7 @@
 //! What the extension's sources must keep to.
 
 mod floors;
+mod signatures;
 
 use std::fs;
 use std::path::Path;

@@ -4,7 +4,7 @@ use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use futures_util::future::select_ok;
+use futures_util::future::{select_all, select_ok};
 use redis::aio::MultiplexedConnection;
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
@@ -16,8 +16,9 @@ use redis::{
     TlsCertificates,
 };
 
+use super::announced::{self, Aliases};
 use super::url::{Host, Login, TlsFiles, Topology, Url};
-use crate::pg::foreign;
+use crate::pg::client;
 
 /// A cluster's client waits twice for a node that is frozen before it goes on without it, and
 /// both waits must fit in one request's time.
@@ -37,7 +38,8 @@ struct Connector<'a> {
 }
 
 /// Looks names up on a thread of its own, since the system's lookup has no time limit.
-struct Resolver;
+#[derive(Default)]
+struct Resolver(Aliases);
 
 impl Connection {
     pub async fn open(url: &Url) -> RedisResult<Self> {
@@ -95,7 +97,7 @@ impl Connector<'_> {
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(None)
             .set_response_timeout(None)
-            .set_dns_resolver(Resolver);
+            .set_dns_resolver(Resolver::default());
         (client.get_multiplexed_async_connection_with_config(&config)).await
     }
 
@@ -128,7 +130,44 @@ impl Connector<'_> {
         }
     }
 
+    /// Has the nodes checked against a seed's name, if their certificates lack their addresses.
+    async fn aliases(&self, seeds: &[Host]) -> RedisResult<Aliases> {
+        let is_address = |seed: &Host| seed.name.parse::<IpAddr>().is_ok();
+        if self.certificates.is_none() || seeds.iter().any(is_address) {
+            return Ok(Aliases::default());
+        }
+        let ask = |seed| Box::pin(self.announced_by(seed));
+        let ((seed, nodes), _) = select_ok(seeds.iter().map(ask)).await?;
+        // The first node to complete a handshake, or to fail it over its name, speaks for all.
+        let greet = |node: &SocketAddr| {
+            let (name, port) = (node.ip().to_string(), node.port());
+            Box::pin(self.data_node(self.address(&Host { name, port })))
+        };
+        let mut greetings: Vec<_> = nodes.iter().map(greet).collect();
+        while !greetings.is_empty() {
+            match select_all(greetings).await {
+                (Ok(_), ..) => break,
+                (Err(error), ..) if error.to_string().contains("not valid for name") => {
+                    let ports: Vec<_> = seeds.iter().map(|seed| seed.port).collect();
+                    return Ok(Aliases::new(&seed.name, &ports, &nodes));
+                }
+                (Err(_), _, others) => greetings = others,
+            }
+        }
+        Ok(Aliases::default())
+    }
+
+    async fn announced_by<'h>(&self, seed: &'h Host) -> RedisResult<(&'h Host, Vec<SocketAddr>)> {
+        let mut node = self.data_node(self.address(seed)).await?;
+        let slots: Vec<Vec<redis::Value>> = redis::cmd("CLUSTER")
+            .arg("SLOTS")
+            .query_async(&mut node)
+            .await?;
+        Ok((seed, announced::addresses(&slots)))
+    }
+
     async fn cluster(&self, seeds: &[Host]) -> RedisResult<ClusterConnection> {
+        let aliases = self.aliases(seeds).await?;
         let seed = |host| info(self.address(host), &self.url.login, self.url.db);
         let seeds = seeds.iter().map(seed).collect::<RedisResult<Vec<_>>>()?;
         let mut builder = ClusterClient::builder(seeds)
@@ -137,7 +176,8 @@ impl Connector<'_> {
             .min_retry_wait(10)
             .max_retry_wait(50)
             .tcp_settings(tcp_settings())
-            .async_dns_resolver(Resolver);
+            .node_address_map(aliases.for_client())
+            .async_dns_resolver(Resolver(aliases));
         if let Some(certificates) = &self.certificates {
             builder = builder.certs(certificates.clone());
         }
@@ -190,12 +230,13 @@ impl AsyncDNSResolver for Resolver {
         port: u16,
     ) -> RedisFuture<'a, Box<dyn Iterator<Item = SocketAddr> + Send + 'a>> {
         Box::pin(async move {
-            let addresses = match host.parse::<IpAddr>() {
-                Ok(ip) => vec![SocketAddr::new(ip, port)].into_iter(),
-                Err(_) => {
+            let literal = host.parse().ok().map(|ip| SocketAddr::new(ip, port));
+            let addresses = match literal.or_else(|| self.0.resolve(host, port)) {
+                Some(address) => vec![address].into_iter(),
+                None => {
                     let name = (host.to_owned(), port);
                     let (send, receive) = tokio::sync::oneshot::channel();
-                    foreign::spawn(move || drop(send.send(name.to_socket_addrs())))?;
+                    client::spawn(move || drop(send.send(name.to_socket_addrs())))?;
                     receive.await.map_err(io::Error::other)??
                 }
             };

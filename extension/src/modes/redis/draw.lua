@@ -2,6 +2,7 @@
 --   equal  return nil unless the key holds that value
 --   least  return nil unless it holds that or more
 --   raise  set it to that if it holds less, or nothing
+--   rehearse  return nil and change nothing, but fail where a write would
 
 -- Integers are compared as text, because Lua's numbers lose digits past 2^53.
 ---@param a string
@@ -20,7 +21,12 @@ end
 local key, by, expected, check = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
 
 local held = redis.call("GET", key)
-if held ~= expected then
+if check == "rehearse" then
+  redis.call("SET", key, held or 0, "XX", "KEEPTTL")
+  -- Redis looks at the amount only once it has allowed the command.
+  local refusal = redis.pcall("INCRBY", key, "nothing")
+  return not refusal.err:find("not an integer") and refusal
+elseif held ~= expected then
   if held and held ~= "0" and not held:find("^%-?[1-9]%d*$") then
     return redis.error_reply("ERR value is not an integer")
   end

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::connect::Connection;
 use super::url::Url;
-use crate::pg::foreign;
+use crate::pg::client;
 
 /// How long a request may take, with name lookup, discovery and connecting.
 pub const DEADLINE: Duration = Duration::from_millis(750);
@@ -31,8 +31,8 @@ const PROBE_TIMEOUT: Duration = Duration::from_millis(150);
 
 const MAX_KNOWN: usize = 4096;
 
-/// Needs what a real request needs, and changes nothing.
-pub const PROBE: Request = Request {
+/// Is answered like a real request, and changes nothing.
+const KNOCK: Request = Request {
     by: 0,
     at_least: i64::MAX,
     raise: false,
@@ -40,6 +40,13 @@ pub const PROBE: Request = Request {
 
 const SOURCE: &str = include_str!("draw.lua");
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(SOURCE));
+
+#[derive(Clone, Copy)]
+pub enum Task {
+    Draw(Request),
+    /// Run each command that a draw may need.
+    Rehearse,
+}
 
 pub enum LinkError {
     Redis(RedisError),
@@ -73,10 +80,10 @@ impl Link {
         })
     }
 
-    pub fn run(&mut self, url: &Url, key: &str, request: Request) -> Result<Reply, LinkError> {
+    pub fn run(&mut self, url: &Url, key: &str, task: Task) -> Result<Reply, LinkError> {
         let started = Instant::now();
         let idle = started - std::mem::replace(&mut self.used, started) > IDLE;
-        let mut work = pin!(send(&mut self.peer, idle, url, key, request));
+        let mut work = pin!(send(&mut self.peer, idle, url, key, task));
         self.runtime.block_on(async {
             loop {
                 // Judged before the last wait, so that a backend which was kept off the CPU past
@@ -84,7 +91,7 @@ impl Link {
                 let late = started.elapsed() > DEADLINE;
                 match timeout(TICK, &mut work).await {
                     Ok(result) => return result.map_err(LinkError::Redis),
-                    Err(_) if foreign::must_stop() => return Err(LinkError::Interrupted),
+                    Err(_) if client::must_stop() => return Err(LinkError::Interrupted),
                     Err(_) if late => return Err(LinkError::TimedOut),
                     Err(_) => {}
                 }
@@ -98,12 +105,12 @@ async fn send(
     idle: bool,
     url: &Url,
     key: &str,
-    request: Request,
+    task: Task,
 ) -> RedisResult<Reply> {
     if let Some(peer) = kept
         && (!idle || peer.wake(key).await)
     {
-        match peer.draw(key, request).await {
+        match peer.carry_out(key, task).await {
             Err(error) if is_outdated(&error) => {}
             result => return result,
         }
@@ -113,13 +120,21 @@ async fn send(
         connection: Box::pin(Connection::open(url)).await?,
         known: HashSet::default(),
     };
-    kept.insert(peer).draw(key, request).await
+    kept.insert(peer).carry_out(key, task).await
 }
 
 impl Peer {
-    async fn draw(&mut self, key: &str, request: Request) -> RedisResult<Reply> {
+    async fn carry_out(&mut self, key: &str, task: Task) -> RedisResult<Reply> {
+        let Task::Draw(request) = task else {
+            return evaluate(&mut self.connection, key, KNOCK, "rehearse").await;
+        };
         let known = self.known.contains(key);
-        let reply = evaluate(&mut self.connection, key, request, known).await?;
+        let check = match (request.raise, known) {
+            (true, _) => "raise",
+            (false, true) => "least",
+            (false, false) => "equal",
+        };
+        let reply = evaluate(&mut self.connection, key, request, check).await?;
         if !known && reply != Reply::Behind {
             if self.known.len() >= MAX_KNOWN {
                 self.known.clear();
@@ -135,7 +150,7 @@ impl Peer {
         if matches!(self.connection, Connection::Cluster(_)) {
             self.known.clear();
         }
-        let probe = evaluate(&mut self.connection, key, PROBE, true);
+        let probe = evaluate(&mut self.connection, key, KNOCK, "least");
         matches!(timeout(PROBE_TIMEOUT, probe).await, Ok(Ok(_)))
     }
 }
@@ -152,13 +167,8 @@ async fn evaluate(
     connection: &mut Connection,
     key: &str,
     request: Request,
-    known: bool,
+    check: &str,
 ) -> RedisResult<Reply> {
-    let check = match (request.raise, known) {
-        (true, _) => "raise",
-        (false, true) => "least",
-        (false, false) => "equal",
-    };
     let command = |name: &str, script: &str| {
         let mut command = redis::Cmd::with_capacity(7, script.len() + key.len() + 64);
         command.arg(name).arg(script).arg(1).arg(key);

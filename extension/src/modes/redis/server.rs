@@ -6,23 +6,13 @@ use std::sync::Once;
 use redis::RedisError;
 use serialno_core::{Error, ErrorKind, Key, Reply, Request, Result};
 
-use super::link::{DEADLINE, Link, LinkError, PROBE};
+use super::link::{DEADLINE, Link, LinkError, Task};
+use super::terms::{DOWN_HINT, Failure, Settings};
 use super::url::Url;
-use crate::pg::foreign;
+use crate::pg::client;
 
 /// Enough for the event loop and the nodes of a usual cluster.
 const DESCRIPTORS: usize = 16;
-
-pub const DOWN_HINT: &str = "Check Redis and the URL given to serialno.use_redis. \
-                             With fallback => true, calls go on while Redis is down.";
-
-#[derive(PartialEq, Eq)]
-pub struct Settings {
-    pub url: String,
-    pub prefix: Option<String>,
-    pub fallback: bool,
-    pub database: String,
-}
 
 pub struct Server {
     pub(super) settings: Settings,
@@ -33,20 +23,15 @@ pub struct Server {
     link: Cell<Option<Link>>,
 }
 
-pub enum Failure {
-    /// Redis is out of reach or not serving. The request may or may not have been carried out.
-    Down(Error),
-    /// Redis answered that this key cannot count.
-    Refused(Error),
-    /// A cancel or termination is pending, which the caller must now let PostgreSQL act on.
-    Interrupted,
+pub fn check_url(url: &str) -> Result<()> {
+    Url::parse(url).map(drop)
 }
 
 impl Server {
     /// Connects to nothing yet.
     pub(super) fn new(settings: Settings) -> Result<Self> {
         static RESERVED: Once = Once::new();
-        RESERVED.call_once(|| foreign::reserve_descriptors(DESCRIPTORS));
+        RESERVED.call_once(|| client::reserve_descriptors(DESCRIPTORS));
         let (prefix, dropped) = match &settings.prefix {
             // These are the keys of the original script, which names no series.
             Some(prefix) => (prefix.clone(), "next_serial:"),
@@ -70,7 +55,7 @@ impl Server {
     pub fn draw(&self, key: Key, request: Request) -> std::result::Result<Reply, Failure> {
         let short = key.as_str().strip_prefix(self.dropped);
         let name = [&self.prefix, short.unwrap_or(key.as_str())].concat();
-        self.run(&name, request).map_err(|fault| {
+        self.run(&name, Task::Draw(request)).map_err(|fault| {
             if let LinkError::Redis(error) = &fault
                 && let Some(refusal) = refusal(key, &name, error)
             {
@@ -80,17 +65,17 @@ impl Server {
         })
     }
 
-    /// Finds out whether Redis would run the script, and changes nothing.
+    /// Finds out whether Redis would count, and changes nothing.
     pub(super) fn probe(&self) -> std::result::Result<(), Failure> {
-        let probed = self.run(&format!("{}:probe", self.prefix), PROBE);
+        let probed = self.run(&format!("{}:probe", self.prefix), Task::Rehearse);
         probed.map(drop).map_err(|fault| self.failure("", fault))
     }
 
-    fn run(&self, name: &str, request: Request) -> std::result::Result<Reply, LinkError> {
+    fn run(&self, name: &str, task: Task) -> std::result::Result<Reply, LinkError> {
         let link = self.link.take().map_or_else(Link::new, Ok);
         let mut link = link.map_err(|error| LinkError::Redis(error.into()))?;
         // After a fault the link is dropped, so the next request looks for the primary anew.
-        let reply = link.run(&self.url, name, request)?;
+        let reply = link.run(&self.url, name, task)?;
         self.link.set(Some(link));
         Ok(reply)
     }

@@ -4,17 +4,16 @@ use std::rc::Rc;
 
 use serialno_core::{Error, ErrorKind, Result};
 
-use super::server::{Failure, Server, Settings};
-use super::url::Url;
+#[cfg(not(feature = "redis"))]
+use super::absent::Server;
+#[cfg(feature = "redis")]
+use super::server::Server;
+use super::terms::{Failure, Settings};
 use crate::pg::{backend, catalog, spi};
 use crate::store::cache::{self, Cache};
 
 thread_local! {
     static SERVER: Cache<Option<Rc<Server>>> = const { Cache::new() };
-}
-
-pub fn check_url(url: &str) -> Result<()> {
-    Url::parse(url).map(drop)
 }
 
 /// The Redis that `series` counts in. This may run SQL, so no shared state may be locked.
