@@ -40,9 +40,14 @@ CREATE TABLE serialno.source (
     trigger          text COLLATE pg_catalog."C",
     at_commit        boolean NOT NULL,
     search_path      text,
+    own_numbers      text NOT NULL DEFAULT 'advance' CHECK (own_numbers IN ('advance', 'refuse')),
+    chronological    boolean NOT NULL DEFAULT false,
+    scope            text COLLATE pg_catalog."C",
+    copies           boolean NOT NULL DEFAULT false,
     PRIMARY KEY (series, tbl, col),
     CHECK (pg_catalog.num_nulls(condition, template, template_columns) IN (0, 3)),
     CHECK ((role IS NULL OR trigger IS NULL) AND (trigger IS NULL) = (search_path IS NULL))
 ) USING heap;
+CREATE INDEX source_by_table ON serialno.source (tbl);
 COMMENT ON TABLE serialno.source IS 'The rows behind the view serialno.sources.';
 SELECT pg_catalog.pg_extension_config_dump('serialno.source', '');

@@ -37,7 +37,7 @@ CREATE OR REPLACE FUNCTION serialno.follow_drop() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     hit record;
-    trigger_name text;
+    leftover record;
 BEGIN
     -- Sources that have lost their numbers come first: they no longer need their other columns.
     FOR hit IN
@@ -56,8 +56,13 @@ BEGIN
                 HINT = 'Call serialno.detach or serialno.drop_source first.';
         END IF;
         RAISE NOTICE 'series "%" loses its source in %', hit.series, hit.object_identity;
-        FOR trigger_name IN SELECT name FROM serialno.triggers_on(hit.objid) WHERE argument = hit.trigger LOOP
-            EXECUTE format('DROP TRIGGER %I ON %s', trigger_name, hit.objid::regclass);
+        FOR leftover IN
+            WITH RECURSIVE family (tbl) AS (
+                SELECT hit.objid UNION SELECT i.inhrelid FROM family JOIN pg_inherits i ON i.inhparent = family.tbl
+            )
+            SELECT name, tbl FROM family, serialno.triggers_on(tbl) WHERE argument = hit.trigger
+        LOOP
+            EXECUTE format('DROP TRIGGER %I ON %s', leftover.name, leftover.tbl::regclass);
         END LOOP;
     END LOOP;
 END $$;

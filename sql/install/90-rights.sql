@@ -10,11 +10,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'usage', 'USAGE', 'SCHEMA serialno', 'pg_namespace'::regclass::oid, 'serialno'::regnamespace::oid
     UNION ALL
     SELECT CASE
+               -- Whoever writes a row of an attached table calls it.
+               WHEN p.proname = 'row_stored' THEN 'everyone'
                WHEN p.proname LIKE 'next\_%' OR p.proname IN ('peek', 'key', 'warm', 'list_counters') THEN 'usage'
                WHEN p.proname IN ('configure', 'preview') THEN 'usage'
                -- Creating a partition of an attached table copies its triggers, which takes this right.
                WHEN p.proname IN ('fill_number', 'note_unnumbered', 'number_at_commit') THEN 'usage'
-               WHEN p.proname = 'triggers_on'
+               WHEN p.proname IN ('triggers_on', 'adopt_child')
                     OR p.prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 'superuser'
                ELSE 'admin'
            END,
@@ -26,6 +28,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                WHEN c.relkind = 'v' THEN 'SELECT'
                WHEN c.relname = 'sequence' THEN 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE'
                WHEN c.relname = 'scope_setting' THEN 'SELECT, INSERT, UPDATE'
+               WHEN c.relname = 'latest_day' THEN 'SELECT, INSERT, UPDATE'
                ELSE 'SELECT, INSERT'
            END,
            'TABLE ' || c.oid::regclass, member.*
@@ -106,7 +109,9 @@ BEGIN
         LOOP
             EXECUTE format('REVOKE ALL ON %s FROM %s', item.object, grantee);
         END LOOP;
-        IF item.level <> 'superuser' THEN
+        IF item.level = 'everyone' THEN
+            EXECUTE format('GRANT %s ON %s TO PUBLIC', item.privileges, item.object);
+        ELSIF item.level <> 'superuser' THEN
             EXECUTE format('GRANT %s ON %s TO pg_database_owner WITH GRANT OPTION', item.privileges, item.object);
         END IF;
     END LOOP;

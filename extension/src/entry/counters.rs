@@ -2,13 +2,16 @@
 
 use serialno_core::{Change, Count, Key, Run};
 
+use crate::manage::columns::flight;
 use crate::manage::{admin, define};
 use crate::modes::concurrent;
 use crate::pg::any::Trailing;
 use crate::pg::call::sql_functions;
 use crate::pg::datum::Text;
+use crate::pg::row_trigger::Tid;
 use crate::pg::sets::Rows;
 use crate::pg::trigger::Trigger;
+use crate::store::sources::survey;
 use crate::take::counter;
 
 sql_functions! {
@@ -25,8 +28,13 @@ sql_functions! {
         counter::peek(Key::new(&key)?)
     }
 
-    fn warm(key: Text) -> () {
-        counter::warm(Key::new(&key)?)
+    /// With a row, it is `serialno.row_stored`. A connection that still has the library of 0.1.0
+    /// must find that under a name which it knows, and where it does no harm.
+    fn warm(key: Text, stored_row: Trailing<Tid>) -> bool {
+        match stored_row.0 {
+            Some(tid) => flight::land(&key, tid),
+            None => counter::warm(Key::new(&key)?).map(|()| false),
+        }
     }
 
     fn list_counters(rows: Rows) -> () {
@@ -85,10 +93,12 @@ sql_functions! {
     }
 
     fn counter_written(trigger: Trigger) -> () {
+        survey::forget();
         trigger.rows().try_for_each(|row| concurrent::forget(Key::new(&row.get::<Text>(1))?))
     }
 
     fn counters_truncated(_trigger: Trigger) -> () {
+        survey::forget();
         concurrent::discard_all(None)
     }
 

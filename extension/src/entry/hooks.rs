@@ -2,11 +2,14 @@
 
 use serialno_core::Result;
 
+use crate::manage::columns::{commit, flight, pending, settings};
 use crate::modes::concurrent::worker;
 use crate::pg::backend::{SubTransactionId, TOP_LEVEL};
 use crate::pg::hooks::{Events, on_load};
+use crate::pg::row_trigger::RowLife;
 use crate::pg::worker::worker_main;
 use crate::pg::{deadlock, memory};
+use crate::store::sources::survey;
 use crate::store::{flush, held, locks};
 
 on_load!(Hooks);
@@ -17,6 +20,7 @@ struct Hooks;
 impl Events for Hooks {
     fn loaded() {
         flush::define_setting();
+        settings::define();
     }
 
     #[inline]
@@ -37,13 +41,17 @@ impl Events for Hooks {
     fn subtransaction_aborted(id: SubTransactionId) {
         held::subtransaction_aborted(id);
         locks::released_from(id);
+        RowLife::end_from(id);
+        survey::forget();
     }
 
     fn before_prepare() -> Result<()> {
+        commit::require_all_numbered()?;
         held::settle_for_good()
     }
 
     fn before_commit() -> Result<()> {
+        commit::require_all_numbered()?;
         held::settle_for_good()?;
         flush::before_commit();
         Ok(())
@@ -53,6 +61,10 @@ impl Events for Hooks {
         flush::transaction_ended(committed);
         held::transaction_ended();
         locks::released_from(TOP_LEVEL);
+        RowLife::end_from(TOP_LEVEL);
+        survey::forget();
+        flight::clear();
+        pending::clear();
     }
 
     fn locks_released() {

@@ -1,5 +1,6 @@
 //! What PostgreSQL calls: the SQL functions, the hooks and the worker.
 
+mod columns;
 mod counters;
 mod documents;
 mod hooks;

@@ -1,36 +1,25 @@
 //! Moving, removing and listing counters.
 
+use serialno_core::plan::{KeyRange, Listing, Void, rule_of};
 use serialno_core::{Counter, Definition, Error, Key, Mode, Result};
 
 use crate::modes::concurrent::{self, offset};
 use crate::pg::sets::Rows;
 use crate::pg::spi;
 use crate::store::row::{self, Found, require_writable};
-use crate::store::series::{self, rule_of};
-use crate::store::{counters, locks};
+use crate::store::{counters, locks, records, series};
 use crate::take::counter::last_issued;
+
+const VOIDS_AT_ONCE: usize = 1_000;
 
 /// Makes the next number of `key` higher than `last`. It never moves a counter back.
 pub fn advance(key: Key, last: i64) -> Result<()> {
-    advance_from(key, last, Found::starting_point)
-}
-
-/// As [`advance`], where `last` is the highest number in the sources, which are not read again.
-pub fn advance_to_sources(key: Key, last: i64) -> Result<()> {
-    advance_from(key, last, Found::accepted)
-}
-
-fn advance_from(
-    key: Key,
-    last: i64,
-    counter: fn(&Found, Key) -> Result<Option<Counter>>,
-) -> Result<()> {
     require_writable(key.as_str())?;
     if concurrent::pass(key, last)? {
         return Ok(());
     }
     rewrite(key, |found| {
-        found.rule().advance(key, counter(found, key)?, last)
+        found.rule().advance(key, found.starting_point(key)?, last)
     })
 }
 
@@ -45,6 +34,7 @@ pub fn skip(n: i64, name: Option<&str>) -> Result<()> {
         )
     })?;
     let series = name.map(series::require).transpose()?;
+    let mut voids = Vec::new();
     counters::each(series.as_ref().map(|series| &*series.name), |key, _| {
         rewrite(key, |found| {
             let Some(counter) = found.counter else {
@@ -54,9 +44,15 @@ pub fn skip(n: i64, name: Option<&str>) -> Result<()> {
             if let Some(series) = found.stocked_series() {
                 offset::reserve(key, series, Some(counter), run.len())?;
             }
+            voids.extend(Void::skipped(found.rule(), &run).map(|void| (key.to_string(), void)));
             Ok((!run.is_empty()).then(|| run.counter()))
-        })
-    })
+        })?;
+        if voids.len() == VOIDS_AT_ONCE {
+            records::add_voids(&std::mem::take(&mut voids))?;
+        }
+        Ok(())
+    })?;
+    records::add_voids(&voids)
 }
 
 /// Makes the next number of `key` its series' start.
@@ -71,6 +67,12 @@ pub fn restart(key: Key) -> Result<()> {
 pub fn forget(key: Key) -> Result<bool> {
     require_writable(key.as_str())?;
     go_back(key, |_, _| Ok(None))?;
+    let keys = KeyRange {
+        exact: key.to_string(),
+        from: String::new(),
+        below: String::new(),
+    };
+    records::forget(&keys)?;
     let delete = "DELETE FROM serialno.sequence WHERE key = $1 RETURNING true";
     Ok(!spi::query_as_owner(delete, &[&key], |_| ())?.is_empty())
 }
@@ -85,11 +87,12 @@ pub fn forget_series(name: &str) -> Result<()> {
             offset::going_back(key, &series, counter, None)
         })?;
     }
-    let (from, below) = counters::key_range(&name);
-    spi::execute_as_owner(
-        "DELETE FROM serialno.sequence WHERE key = $1 OR key >= $2 AND key < $3",
-        &[&name, &from, &below],
-    )
+    let keys = KeyRange::of_series(&name);
+    records::forget(&keys)?;
+    if records::are_kept() {
+        records::delete("spelling", &keys)?;
+    }
+    records::delete("sequence", &keys)
 }
 
 /// Locks `key`'s row, stores the counter that `decide` gives if any, and discards its stock.
@@ -123,20 +126,17 @@ pub fn list(rows: &Rows) -> Result<()> {
     counters::each(None, |key, row| {
         let series = series::find(key.series())?;
         let series = series.as_deref();
-        let (scope, period) = series
-            .and_then(|series| series.split(key).ok())
-            .unwrap_or_default();
-        let (rule, last) = (rule_of(series), last_issued(key, series, row)?);
-        let current_no = last.unwrap_or(rule.start.saturating_sub(row.step));
-        let remaining = rule.remaining(Counter { current_no, ..row });
+        let last = last_issued(key, series, row)?;
+        let current_no = last.unwrap_or(rule_of(series).start.saturating_sub(row.step));
+        let listing = Listing::new(key, series, Counter { current_no, ..row });
         rows.push(&[
             &key,
-            &series.map(|series| &*series.name),
-            &Some(scope).filter(|scope| !scope.is_empty()),
-            &period.map(|period| period.to_string()),
-            &series.map_or(Mode::Gapless, |series| series.mode).as_str(),
+            &listing.series,
+            &listing.scope,
+            &listing.period.map(|period| period.to_string()),
+            &listing.mode.as_str(),
             &last,
-            &remaining.map(|left| i64::try_from(left).unwrap_or(i64::MAX)),
+            &listing.remaining,
         ]);
         Ok(())
     })

@@ -1,72 +1,122 @@
 //! Moving counters past the numbers that their sources hold.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use serialno_core::{Definition, Key, Result};
+use serialno_core::plan::{self, Highest, Occasion};
+use serialno_core::{Counter, Definition, Key, Mode, Result, clean_scope};
 
 use super::admin;
+use crate::modes::concurrent;
+use crate::pg::relation::Relation;
 use crate::pg::{catalog, cursor};
 use crate::store::row::require_writable;
-use crate::store::sources::scan;
+use crate::store::sources::record::Record;
+use crate::store::sources::registry;
+use crate::store::sources::scan::{self, Open, Scan};
 use crate::store::sources::search::Filter;
-use crate::store::{counters, series, year_lock};
-use crate::take::counter;
+use crate::store::{counters, locks, records, series};
+use crate::take::counter::last_issued;
 
-/// A counter that does not exist yet will read the sources itself.
-pub fn existing(series: &Definition) -> Result<()> {
-    let has_counters = counters::first_key(&series.name)?.is_some();
-    catch_up(series, |_| Filter::constant(has_counters), false).map(drop)
-}
-
-/// As [`existing`], for one scope. `own` is the series as that scope has configured it.
-pub fn existing_of_scope(series: &Definition, own: &Definition, scope: &str) -> Result<()> {
-    if !year_lock::has_counters(series, scope)? {
-        return Ok(());
-    }
-    catch_up(
-        series,
-        |it| Filter::counter(own, scope, None, &it.columns),
-        false,
-    )
-    .map(drop)
-}
-
-/// Moves every counter past the numbers in the sources. Returns how many it moved or created.
-pub fn sync(name: &str) -> Result<i64> {
+/// Returns how many counters it moved or created.
+pub fn sync(name: &str, scope: Option<&str>) -> Result<i64> {
     require_writable(name)?;
+    locks::give_way();
     catalog::refresh();
-    catch_up(&*series::require(name)?, |_| Filter::constant(true), true)
+    past_all(&*series::require(name)?, scope, Occasion::Asked)
 }
 
-fn catch_up(
-    series: &Definition,
-    filter: impl Fn(&scan::Open) -> Filter,
-    create: bool,
-) -> Result<i64> {
-    let (sources, mut locator) = (scan::open(series)?, scan::locator(series)?);
-    // In key order, the order in which a commit locks counters too.
-    let mut highest = BTreeMap::<String, i64>::new();
-    let mut note = |key: &str, number: i64| match highest.get_mut(key) {
-        Some(highest) => *highest = number.max(*highest),
-        None => drop(highest.insert(key.to_owned(), number)),
-    };
-    cursor::in_newest_snapshot(|| {
-        let read = |source: &scan::Open| {
-            source.each_number(series, &filter(source), &mut locator, &mut note)
-        };
-        sources.iter().try_for_each(read)
-    })?;
+/// As [`sync`].
+pub fn past_all(series: &Definition, scope: Option<&str>, occasion: Occasion) -> Result<i64> {
+    let (mut scan, highest) = read(series, scope)?;
+    scan.spellings.record()?;
+    move_counters(series, &highest, occasion)
+}
 
+/// What the sources hold for all counters, or for those of one scope.
+pub fn read<'a>(series: &'a Definition, scope: Option<&str>) -> Result<(Scan<'a>, Highest)> {
+    let scope = scope.map(clean_scope);
+    let sources = scan::open(series, scope)?;
+    let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
+    let is_of = |key: &str, scope| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope));
+    cursor::in_newest_snapshot(|| {
+        sources.iter().try_for_each(|open| {
+            let filter = scope.map_or(Filter::constant(true), |it| {
+                Filter::scope_of(series, it, &open.columns)
+            });
+            let wanted = |key: &str| scope.is_none_or(|scope| is_of(key, scope));
+            scan.note(open, &filter, wanted, &mut highest).map(drop)
+        })
+    })?;
+    Ok((scan, highest))
+}
+
+/// Catches up with the rows of one source in `table`, which is its own or a child of that.
+pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Result<()> {
+    let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
+    let (open, all) = (Open::new(series, record, table)?, Filter::constant(true));
+    cursor::in_newest_snapshot(|| scan.note(&open, &all, |_| true, &mut highest))?;
+
+    // A new counter must be ahead of the other sources too.
+    let mut new = Highest::default();
+    for (key, number) in highest.numbers() {
+        if counters::find(Key::new(key)?)?.is_none() {
+            new.note(key, number);
+        }
+    }
+    if !new.is_empty() {
+        let own_scope = open.source.scope.as_deref().filter(|scope| {
+            (new.numbers())
+                .all(|(key, _)| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope)))
+        });
+        let list = || match own_scope {
+            Some(scope) => registry::of_scope(&series.name, scope),
+            None => registry::of_series(&series.name),
+        };
+        let is_other =
+            |it: &Record| (it.table, &it.source.column) != (open.table.oid, &open.source.column);
+        for other in scan::open_among(series, list, is_other)? {
+            cursor::in_newest_snapshot(|| {
+                scan.note(&other, &all, |key| new.get(key).is_some(), &mut highest)
+            })?;
+        }
+    }
+    scan.spellings.record()?;
+    move_counters(series, &highest, Occasion::Asked).map(drop)
+}
+
+/// It locks only the counters that it moves, in the order in which a commit locks them too.
+fn move_counters(series: &Definition, highest: &Highest, occasion: Occasion) -> Result<i64> {
+    let mut days = highest.latest_days().peekable();
     let mut moved = 0;
-    for (key, last) in &highest {
-        let key = Key::new(key)?;
-        let current = counter::peek(key)?;
-        // Where the sources hold the end of a lap, the counter has wrapped since.
-        let lap_ended = series.rule().advance(key, None, *last).is_err();
-        if !lap_ended && current.map_or(create, |current| current < *last) {
-            admin::advance_to_sources(key, *last)?;
-            moved += i64::from(counter::peek(key)? != current);
+    for (name, number) in highest.numbers() {
+        let key = Key::new(name)?;
+        if plan::catch_up(series, issued(series, key)?, number, occasion).is_some() {
+            if series.mode == Mode::Gapless || !concurrent::pass(key, number)? {
+                admin::rewrite(key, |found| {
+                    Ok(plan::catch_up(
+                        series,
+                        found.accepted(key)?,
+                        number,
+                        occasion,
+                    ))
+                })?;
+            }
+            moved += 1;
+        }
+        if let Some((_, day)) = days.next_if(|(dated, _)| *dated == name)
+            && records::latest_day(key)? < Some(day)
+        {
+            admin::rewrite(key, |_| records::raise_latest_day(key, day).map(|_| None))?;
         }
     }
     Ok(moved)
+}
+
+/// The counter as far as it has issued numbers, which a ceiling is beyond.
+fn issued(series: &Definition, key: Key) -> Result<Option<Counter>> {
+    let Some(row) = counters::find(key)? else {
+        return Ok(None);
+    };
+    let last = last_issued(key, Some(series), row)?;
+    Ok(last.map(|current_no| Counter { current_no, ..row }))
 }

@@ -1,5 +1,6 @@
 //! `serialno.configure`: a scope's own prefix, time zone, fiscal year and next number.
 
+use serialno_core::plan::Occasion;
 use serialno_core::settings::Choice;
 use serialno_core::{Definition, Key, Mode, Result, Settings, clean_scope};
 
@@ -7,7 +8,7 @@ use super::{admin, catch_up};
 use crate::pg::lock::Wait;
 use crate::pg::time::{self, Moment};
 use crate::store::row::require_writable;
-use crate::store::{counters, locks, series, settings, year_lock};
+use crate::store::{counters, locks, records, series, settings, year_lock};
 use crate::take::standing::standing;
 
 pub fn configure(name: &str, scope: &str, choice: &Choice, next: Option<i64>) -> Result<()> {
@@ -18,7 +19,7 @@ pub fn configure(name: &str, scope: &str, choice: &Choice, next: Option<i64>) ->
     let own = series.for_scope(&new);
     if new.prefix != old.prefix {
         // Rows that have the new prefix were strangers until now.
-        catch_up::existing_of_scope(series, &own, scope)?;
+        catch_up::past_all(series, Some(scope), Occasion::Asked)?;
     }
     next.map_or(Ok(()), |next| move_to(&own, scope, next))
 }
@@ -67,5 +68,5 @@ fn move_to(series: &Definition, scope: &str, next: i64) -> Result<()> {
             admin::advance(key, counter.current_no)?;
         }
     }
-    Ok(())
+    records::add_voids(moved.map(|(_, void)| (key.to_string(), void)).as_slice())
 }

@@ -1,5 +1,6 @@
 //! Creating, changing and dropping series.
 
+use serialno_core::plan::{self, KeyRange, Occasion};
 use serialno_core::{Change, Definition, Error, Result, fixed_offset};
 
 use super::columns::attach;
@@ -9,7 +10,7 @@ use crate::pg::datum::{Row, ToSql};
 use crate::pg::relation::Relation;
 use crate::pg::{catalog, report, spi, time};
 use crate::store::row::require_writable;
-use crate::store::sources::{self, registry};
+use crate::store::sources::{registry, scan};
 use crate::store::{counters, locks, series, settings};
 
 /// The columns of `serialno.series` after the name. An earlier release lacks the last two.
@@ -48,28 +49,39 @@ pub fn define(name: &str, mut change: Change) -> Result<()> {
         return Ok(());
     }
 
+    locks::give_way();
+    // Writers lock their table before the series.
+    if let Some(old) = series::find(name)? {
+        scan::open(&old, None)?;
+    }
     locks::own_series(name)?;
     let old = series::find(name)?;
     let old = old.as_deref();
-    let new = old.unwrap_or(&blank).changed(&change)?;
-    let mut existing = 0;
-    let new = counters::of_series(name, |all| {
-        new.replacing(old, all.inspect(|_| existing += 1))
-    })??;
-    if old.is_some_and(|old| old.configurable) {
-        settings::each(name, |scope, settings| new.check_in_use(scope, settings))?;
+    let changed = old.unwrap_or(&blank).changed(&change)?;
+    let reread = old.filter(|old| plan::rereads_sources(old, &changed));
+    if let Some(old) = reread {
+        catch_up::past_all(old, None, Occasion::Routine)?;
     }
-    store(&new)?;
-    if let Some(step) = change.step {
-        let (from, below) = counters::key_range(name);
+    let planned = counters::of_series(name, |all| plan::define(name, old, &change, all))??;
+    if old.is_some_and(|old| old.configurable) {
+        settings::each(name, |scope, settings| {
+            planned.series.check_in_use(scope, settings)
+        })?;
+    }
+    store(&planned.series)?;
+    if let Some(step) = planned.step {
+        let KeyRange { from, below, .. } = KeyRange::of_series(name);
         spi::execute_as_owner(
             "UPDATE serialno.sequence SET step = $4 WHERE (key = $1 OR key >= $2 AND key < $3) AND step <> $4",
             &[name, &from, &below, &step],
         )?;
     }
-    follow_sources(old, &new)?;
-    if old.is_none() && existing > 0 {
-        announce_takeover(&new, existing);
+    suitability::check_series(&planned.series)?;
+    if reread.is_some() {
+        catch_up::past_all(&planned.series, None, Occasion::Asked)?;
+    }
+    if let Some(notice) = planned.takeover {
+        report::notice(&notice.message, &notice.hint);
     }
     Ok(())
 }
@@ -81,12 +93,9 @@ pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
     locks::own_series(name)?;
     if cascade {
         admin::forget_series(name)?;
-    } else if let Some(key) = counters::first_key(name)? {
-        return Err(Error::invalid(
-            format!("series \"{name}\" still has counters, such as \"{key}\""),
-            "Pass cascade => true to drop them too. Their numbers can then be issued again.",
-        ));
     }
+    let hint = "Pass cascade => true to drop them too. Their numbers can then be issued again.";
+    plan::check_drop(name, counters::first_key(name)?.as_deref(), hint)?;
     settings::remove_all(&*series::require(name)?)?;
     spi::execute_as_owner("DELETE FROM serialno.series WHERE name = $1", &[name])
 }
@@ -99,35 +108,22 @@ pub fn series_written(row: Row) -> Result<()> {
     catalog::announce_change()
 }
 
-/// Refuses a new definition that the series' sources could not follow. A new format may match old
-/// rows that the last one ignored, so counters move past those.
-fn follow_sources(old: Option<&Definition>, new: &Definition) -> Result<()> {
-    if !sources::has_sources(new)? {
-        return Ok(());
-    }
-    suitability::check_series(new)?;
-    match old.is_some_and(|old| old.prints_like(new)) {
-        true => Ok(()),
-        false => catch_up::existing(new),
-    }
-}
-
 /// Removes the sources of a series that is being dropped.
 fn drop_sources(name: &str, cascade: bool) -> Result<()> {
     // A built-in series only goes back to its defaults, and still needs its sources.
     if let Some(series) = Definition::builtin(name).filter(|_| !cascade) {
         return suitability::check_series(&series);
     }
-    for source in registry::of_series(name)? {
-        match (source.attachment(), Relation::find(source.table)) {
-            (Some(_), Some(table)) if cascade => {
-                attach::detach(table.oid, &source.column, Some(name))?
-            }
-            (Some(_), Some(table)) => {
+    for record in registry::of_series(name)?.iter() {
+        match Relation::find(record.table).filter(|_| record.source.attached) {
+            Some(table) if cascade => attach::detach(table.oid, &record.source.column, Some(name))?,
+            Some(table) => {
                 let hint = "Call serialno.detach first, or pass cascade => true.";
-                return Err(source.refusal(&table, "the column is still attached", hint));
+                return Err(record
+                    .on(&table)
+                    .refusal("the column is still attached", hint));
             }
-            _ => source.remove()?,
+            None => registry::remove(record)?,
         }
     }
     Ok(())
@@ -181,19 +177,4 @@ fn known_zone(series: &str, zone: &str) -> Result<String> {
             "Use a name from pg_timezone_names, such as Europe/Berlin, or an offset such as +08:00.",
         )
     })
-}
-
-fn announce_takeover(series: &Definition, counters: usize) {
-    let end = match (series.max, series.cycle) {
-        (None, _) => "have no maximum and do not cycle".to_owned(),
-        (Some(max), true) => format!("wrap past {max}"),
-        (Some(max), false) => format!("stop at {max} and do not cycle"),
-    };
-    report::notice(
-        &format!(
-            "series \"{}\" takes over its existing counters ({counters}), which now {end}",
-            series.name
-        ),
-        "Without a series they wrapped past 999999. To keep that, pass max => 999999, cycle => true.",
-    );
 }

@@ -7,5 +7,7 @@ pub mod columns;
 pub mod configure;
 pub mod define;
 pub mod redis;
+pub mod repair;
 pub mod sources;
 pub mod suitability;
+pub mod uninstall;

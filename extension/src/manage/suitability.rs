@@ -1,58 +1,36 @@
-//! Whether a series suits the columns that hold its numbers.
+//! Showing core's planners the columns that hold a series' numbers.
 
+use serialno_core::plan::{self, Notice};
 use serialno_core::{Definition, Result};
 
-use crate::pg::any::Kind;
+use crate::pg::relation::Relation;
 use crate::store::series;
+use crate::store::sources::record::Record;
 use crate::store::sources::registry::attached_to;
-use crate::store::sources::scan::{self, Open};
+use crate::store::sources::{describe, scan};
 
 /// Refuses a definition under which the series' sources could not be read or filled.
 pub fn check_series(series: &Definition) -> Result<()> {
-    for Open {
-        source,
-        table,
-        columns,
-    } in scan::open(series)?
-    {
-        if source.attachment().is_none() {
-            continue;
-        }
-        let integer = columns.number.kind.is_integer();
-        let format = series.column_format(integer);
-        let room = match columns.number.kind {
-            Kind::Integer(digits) => Some(digits.into()),
-            _ => columns.number.max_chars,
-        };
-        let needed =
-            format.min_chars() + usize::from(format.has_scope() && columns.scope.is_some());
-        if let Some(room) = room.filter(|&room| room < needed) {
-            let reason = format!(
-                "the column is too short: it holds {room} characters, and format \"{format}\" prints at least {needed}"
-            );
-            return Err(source.refusal(&table, &reason, "Widen the column or shorten the format."));
-        }
-        for other in attached_to(&table, &source.column)?
-            .iter()
-            .filter(|other| other.series != series.name)
-        {
-            series.check_apart(
-                &*series::require(&other.series)?,
-                &source.place(&table),
-                integer,
-            )?;
-            if source.condition.is_none() && other.condition.is_none() {
-                let reason = format!(
-                    "series \"{}\" fills every row of the column already",
-                    other.series
-                );
-                return Err(source.refusal(
-                    &table,
-                    &reason,
-                    "Detach that series, or give one of them a condition.",
-                ));
-            }
-        }
+    let sources = scan::open(series, None)?;
+    (sources.iter()).try_for_each(|open| check(series, &open.record, &open.table).map(drop))
+}
+
+pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<Vec<Notice>> {
+    let (source, outline) = (record.on(table), record.outline(table));
+    for name in record.tested() {
+        outline.column(&source, name)?;
     }
-    Ok(())
+    if !source.attached {
+        return plan::check_source(series, &source, &outline).map(|()| Vec::new());
+    }
+    let described = describe::complete(outline, table, &source.column)?;
+    let mut others = Vec::new();
+    for other in attached_to(table.oid, &source.column)? {
+        others.push((other.on(table), series::require(&other.source.series)?));
+    }
+    let sharers: Vec<_> = others
+        .iter()
+        .map(|(source, series)| (source, &**series))
+        .collect();
+    plan::check_attachment((&source, series), &described, record.tested(), &sharers)
 }

@@ -70,22 +70,8 @@ impl Kind {
         })
     }
 
-    /// Whether a value has one spelling under all settings. A date or a float would give one
-    /// tenant several counters.
-    pub fn is_scope(self) -> bool {
-        self != Self::Other && !self.is_date()
-    }
-
-    pub fn is_date(self) -> bool {
-        matches!(self, Self::Date | Self::Timestamp | Self::Timestamptz)
-    }
-
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Integer(_) | Self::Numeric)
-    }
-
-    pub fn is_text(self) -> bool {
-        matches!(self, Self::Text | Self::Padded | Self::Words(_))
     }
 }
 
@@ -109,7 +95,8 @@ impl<'a> Any<'a> {
         }
     }
 
-    /// The value as text, in `buffer` if it has to be made. None unless [`Kind::is_scope`].
+    /// The value as text, in `buffer` if it has to be made. None for a date or any other type
+    /// whose spelling depends on settings.
     #[inline]
     pub fn text<'b>(self, buffer: &'b mut String) -> Option<&'b str>
     where

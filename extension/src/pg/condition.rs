@@ -1,5 +1,6 @@
 //! Conditions on a table's rows, such as `status = 'posted'`. In SQL the row is called `new`.
 
+use std::ffi::CStr;
 use std::ptr;
 
 use pgrx::PgList;
@@ -83,6 +84,14 @@ unsafe fn parse(table: Oid, condition: &str) -> Result<*mut Node> {
         let row =
             pg_sys::addRangeTableEntryForRelation(parser, relation, lock, alias, false, false);
         pg_sys::addNSItemToQuery(parser, row, false, true, true);
+        // The table's own name stands for the row too.
+        let name = pg_sys::get_rel_name(table);
+        if CStr::from_ptr(name) != c"new" {
+            let named = pg_sys::palloc(size_of_val(&*row)).cast::<pg_sys::ParseNamespaceItem>();
+            named.write(*row);
+            (*named).p_names = pg_sys::makeAlias(name, (*(*row).p_names).colnames);
+            pg_sys::addNSItemToQuery(parser, named, false, true, false);
+        }
         let kind = pg_sys::ParseExprKind::EXPR_KIND_TRIGGER_WHEN;
         let expression = pg_sys::transformExpr(parser, select.whereClause, kind);
         let expression = pg_sys::coerce_to_boolean(parser, expression, c"condition".as_ptr());

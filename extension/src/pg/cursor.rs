@@ -1,10 +1,11 @@
 //! Reading any number of rows in bounded memory, and statements that are planned once.
 
 use std::cell::RefCell;
-use std::ptr;
+use std::{array, ptr};
 
 use foldhash::HashMap;
 use pgrx::pg_sys::{self, Datum, Oid};
+use serialno_core::Result;
 
 use super::any::{Any, Kind};
 use super::backend::{self, Scratch};
@@ -42,8 +43,71 @@ fn types_and_values(arguments: &[&dyn ToSql]) -> (Vec<Oid>, Vec<Datum>) {
     arguments.iter().map(pair).unzip()
 }
 
-/// Hands each row of a query with three columns to `visit`.
-pub fn stream(sql: &str, arguments: &[&dyn ToSql], mut visit: impl FnMut([Option<Any>; 3])) {
+/// Runs `body`, which only reads, and gives up the locks that it has taken.
+pub fn keeping_no_locks<T>(body: impl FnOnce() -> T) -> T {
+    /// Puts the owners back, after an error too. The abort then releases the child with its parent.
+    struct Before([pg_sys::ResourceOwner; 2]);
+    impl Drop for Before {
+        fn drop(&mut self) {
+            // SAFETY: both owners outlive the call that was made under them.
+            unsafe {
+                [
+                    pg_sys::CurrentResourceOwner,
+                    pg_sys::CurTransactionResourceOwner,
+                ] = self.0
+            };
+        }
+    }
+    use pg_sys::ResourceReleasePhase::*;
+    // SAFETY: a cursor leaves its locks to the transaction's owner, so the child stands for both.
+    // It holds nothing else once `body` has returned.
+    unsafe {
+        let before = Before([
+            pg_sys::CurrentResourceOwner,
+            pg_sys::CurTransactionResourceOwner,
+        ]);
+        let child = pg_sys::ResourceOwnerCreate(before.0[0], c"serialno".as_ptr());
+        [
+            pg_sys::CurrentResourceOwner,
+            pg_sys::CurTransactionResourceOwner,
+        ] = [child; 2];
+        let result = body();
+        drop(before);
+        for phase in [
+            RESOURCE_RELEASE_BEFORE_LOCKS,
+            RESOURCE_RELEASE_LOCKS,
+            RESOURCE_RELEASE_AFTER_LOCKS,
+        ] {
+            pg_sys::ResourceOwnerRelease(child, phase, false, false);
+        }
+        pg_sys::ResourceOwnerDelete(child);
+        result
+    }
+}
+
+/// Hands each row of a query to `visit`, for as long as that gives true. Returns whether it saw all.
+pub fn stream<const N: usize>(
+    sql: &str,
+    arguments: &[&dyn ToSql],
+    visit: impl FnMut([Option<Any>; N]) -> Result<bool>,
+) -> Result<bool> {
+    stream_as(true, sql, arguments, visit)
+}
+
+/// As [`stream`], for a query that locks its rows. It has the snapshot of a new statement.
+pub fn stream_locking<const N: usize>(
+    sql: &str,
+    visit: impl FnMut([Option<Any>; N]) -> Result<bool>,
+) -> Result<bool> {
+    stream_as(false, sql, &[], visit)
+}
+
+fn stream_as<const N: usize>(
+    read_only: bool,
+    sql: &str,
+    arguments: &[&dyn ToSql],
+    mut visit: impl FnMut([Option<Any>; N]) -> Result<bool>,
+) -> Result<bool> {
     // SAFETY: each value is read as the type that the result gives for it, and cannot outlive its
     // visit, after which its batch is freed.
     unsafe {
@@ -56,19 +120,20 @@ pub fn stream(sql: &str, arguments: &[&dyn ToSql], mut visit: impl FnMut([Option
             types.as_mut_ptr(),
             values.as_mut_ptr(),
             ptr::null(),
-            true,
+            read_only,
             pg_sys::CURSOR_OPT_NO_SCROLL.cast_signed(),
         );
         let columns = (*cursor).tupDesc;
-        assert_eq!((*columns).natts, 3);
-        let kinds = [1, 2, 3].map(|column| Kind::of(pg_sys::SPI_gettypeid(columns, column)));
+        assert_eq!((*columns).natts as usize, N);
+        let kinds: [Kind; N] =
+            array::from_fn(|i| Kind::of(pg_sys::SPI_gettypeid(columns, i as i32 + 1)));
         let scratch = Scratch::new();
-        loop {
+        let outcome = loop {
             pg_sys::SPI_cursor_fetch(cursor, true, BATCH);
             let batch = pg_sys::SPI_tuptable;
             let count = (*batch).numvals as usize;
-            scratch.run(|| {
-                let (mut datums, mut nulls) = ([Datum::null(); 3], [true; 3]);
+            let outcome = scratch.run(|| {
+                let (mut datums, mut nulls) = ([Datum::null(); N], [true; N]);
                 for &tuple in std::slice::from_raw_parts((*batch).vals, count) {
                     pg_sys::heap_deform_tuple(
                         tuple,
@@ -76,23 +141,30 @@ pub fn stream(sql: &str, arguments: &[&dyn ToSql], mut visit: impl FnMut([Option
                         datums.as_mut_ptr(),
                         nulls.as_mut_ptr(),
                     );
-                    visit([0, 1, 2].map(|i| (!nulls[i]).then(|| Any::new(datums[i], kinds[i]))));
+                    if !visit(array::from_fn(|i| {
+                        (!nulls[i]).then(|| Any::new(datums[i], kinds[i]))
+                    }))? {
+                        return Ok(false);
+                    }
                 }
+                Ok(true)
             });
             pg_sys::SPI_freetuptable(batch);
-            if count < BATCH as usize {
-                break;
+            if count < BATCH as usize || outcome != Ok(true) {
+                break outcome;
             }
-        }
+        };
         drop(scratch);
         pg_sys::SPI_cursor_close(cursor);
         pg_sys::SPI_finish();
+        outcome
     }
 }
 
-/// Runs a statement on one row, found by `ctid`. True if it returns exactly one row, holding true.
-pub fn on_one_row(sql: &str, arguments: &[&dyn ToSql]) -> bool {
-    // SAFETY: the statement's casts fix the types of its arguments. A plan is out of the cache
+/// Runs a statement on `count` rows that it finds by `ctid`. It returns the places, from 1, of some
+/// of them, which are true in the result.
+pub fn on_rows(sql: &str, count: usize, arguments: &[&dyn ToSql]) -> Vec<bool> {
+    // SAFETY: one statement always has the same types of arguments. A plan is out of the cache
     // while it runs, so nothing frees it meanwhile.
     unsafe {
         pg_sys::SPI_connect();
@@ -117,17 +189,21 @@ pub fn on_one_row(sql: &str, arguments: &[&dyn ToSql]) -> bool {
         });
         let status = pg_sys::SPI_execute_plan(plan.1, values.as_mut_ptr(), ptr::null(), false, 0);
         assert!(status >= 0, "SPI gave status {status}");
-        let rows = pg_sys::SPI_tuptable
-            .as_ref()
-            .filter(|rows| rows.numvals == 1);
-        let found = rows.and_then(|rows| Row::new(*rows.vals, rows.tupdesc).get(1));
+        let mut found = vec![false; count];
+        if let Some(rows) = pg_sys::SPI_tuptable.as_ref() {
+            for &tuple in std::slice::from_raw_parts(rows.vals, rows.numvals as usize) {
+                if let Some(place) = Row::new(tuple, rows.tupdesc).get::<Option<i64>>(1) {
+                    found[place as usize - 1] = true;
+                }
+            }
+        }
         pg_sys::SPI_finish();
         if PLANS.with_borrow(|plans| plans.len() >= MAX_PLANS) {
             for (_, plan) in PLANS.take() {
                 pg_sys::SPI_freeplan(plan);
             }
         }
-        found == Some(true)
+        found
     }
 }
 
@@ -138,6 +214,12 @@ impl Drop for Borrowed {
     fn drop(&mut self) {
         PLANS.with_borrow_mut(|plans| plans.insert(std::mem::take(&mut self.0), self.1));
     }
+}
+
+/// When the client's present statement arrived.
+pub fn statement_start() -> i64 {
+    // SAFETY: reads the backend's state.
+    unsafe { pg_sys::GetCurrentStatementStartTimestamp() }
 }
 
 impl Rows {

@@ -1,5 +1,6 @@
 //! Reading counters, at their newest version.
 
+use serialno_core::plan::KeyRange;
 use serialno_core::{Counter, Key, Result};
 
 use super::held;
@@ -16,6 +17,10 @@ pub fn table() -> Result<Table> {
     Ok(Table::open(catalog::get()?.sequence, LockMode::Read))
 }
 
+pub fn find(key: Key) -> Result<Option<Counter>> {
+    Ok(table()?.newest(Keys::One(key.as_str()), counter_in).next())
+}
+
 /// Calls `visit` for each counter of the series `name`, or for all, in key order.
 pub fn each(name: Option<&str>, mut visit: impl FnMut(Key, Counter) -> Result<()>) -> Result<()> {
     let table = table()?;
@@ -26,7 +31,7 @@ pub fn each(name: Option<&str>, mut visit: impl FnMut(Key, Counter) -> Result<()
     let Some(name) = name else {
         return scan(Keys::All);
     };
-    let (from, below) = key_range(name);
+    let KeyRange { from, below, .. } = KeyRange::of_series(name);
     scan(Keys::One(name)).and_then(|()| scan(Keys::Between(&from, &below)))
 }
 
@@ -36,7 +41,7 @@ pub fn of_series<T>(
     read: impl FnOnce(&mut dyn Iterator<Item = (String, Counter)>) -> T,
 ) -> Result<T> {
     let table = table()?;
-    let (from, below) = key_range(name);
+    let KeyRange { from, below, .. } = KeyRange::of_series(name);
     let owned = |row: Row| (row.get(1), counter_in(row));
     let ranges = [Keys::One(name), Keys::Between(&from, &below)];
     Ok(read(
@@ -49,9 +54,4 @@ pub fn of_series<T>(
 /// The lowest key among the counters of the series `name`.
 pub fn first_key(name: &str) -> Result<Option<String>> {
     of_series(name, |all| all.next().map(|(key, _)| key))
-}
-
-/// The bounds of the keys that start with `name:`.
-pub fn key_range(name: &str) -> (String, String) {
-    (format!("{name}:"), format!("{name};"))
 }

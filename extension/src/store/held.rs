@@ -12,10 +12,10 @@ use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use serialno_core::plan::rule_of;
 use serialno_core::{Count, Counter, Definition, Key, Mode, Result, Run};
 
 use super::flush;
-use super::series::rule_of;
 use crate::pg::backend::{self, CommandId, SubTransactionId, TOP_LEVEL};
 use crate::pg::counters::{Counters, Place};
 use crate::pg::lock::Wait;

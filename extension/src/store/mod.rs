@@ -5,6 +5,7 @@ pub mod counters;
 pub mod flush;
 pub mod held;
 pub mod locks;
+pub mod records;
 pub mod row;
 pub mod series;
 pub mod settings;

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use serialno_core::plan::rule_of;
 use serialno_core::{Counter, Definition, Error, ErrorKind, Key, Mode, Result, Rule};
 
 use super::locks::{self, Turn};
-use super::series::{self, rule_of};
+use super::series;
 use super::{flush, held, sources};
 use crate::pg::counters::{Claim, Counters, Place};
 use crate::pg::lock::Wait;

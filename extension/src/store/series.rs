@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use serialno_core::{Change, Definition, Error, Format, Key, Result, Rule};
+use serialno_core::{Change, Definition, Error, Format, Key, Result};
 
 use super::cache::{self, Cache};
 use crate::pg::catalog;
@@ -85,10 +85,4 @@ pub fn from_row(row: Row) -> Result<Definition> {
         .map(|format| Format::new(format))
         .collect::<Result<_>>()?;
     Ok(series)
-}
-
-/// The rule of a key that `series` governs, or that none does.
-#[inline]
-pub fn rule_of(series: Option<&Definition>) -> Rule {
-    series.map_or(Rule::PLAIN, Definition::rule)
 }

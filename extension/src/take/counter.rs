@@ -2,10 +2,9 @@
 
 use serialno_core::{Count, Counter, Definition, Key, Mode, Result, Rule, Run};
 
+use super::claims;
 use crate::modes::concurrent::{self, Outcome};
 use crate::modes::gapless;
-use crate::pg::counters::counter_in;
-use crate::pg::table::Keys;
 use crate::store::row::require_writable;
 use crate::store::{counters, held, series};
 
@@ -16,6 +15,7 @@ pub fn take(key: Key, n: Count) -> Result<Run> {
     if n.get() == 0 {
         return mode_of(key).map(|_| Rule::PLAIN.take_up_to(None, 0));
     }
+    claims::honour(key)?;
     if let Some(counted) = held::count(key, n) {
         let (run, mode) = counted?;
         if mode != Mode::Gapless {
@@ -57,8 +57,7 @@ fn mode_of(key: Key) -> Result<Mode> {
 
 /// A number that nothing issued from `key` in its current lap exceeds. None if it has issued none.
 pub fn peek(key: Key) -> Result<Option<i64>> {
-    let table = counters::table()?;
-    match table.newest(Keys::One(key.as_str()), counter_in).next() {
+    match counters::find(key)? {
         Some(counter) => last_issued(key, series::find(key.series())?.as_deref(), counter),
         None => Ok(None),
     }

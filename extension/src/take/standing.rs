@@ -3,14 +3,11 @@
 use serialno_core::{Counter, Definition, Key, Result};
 
 use super::counter::last_issued;
-use crate::pg::counters::counter_in;
-use crate::pg::table::Keys;
 use crate::store::{counters, sources};
 
 /// The counter that `key`'s next number would follow. None where that would be the start.
 pub fn standing(series: &Definition, key: Key) -> Result<Option<Counter>> {
-    let row = (counters::table()?.newest(Keys::One(key.as_str()), counter_in)).next();
-    let Some(row) = row else {
+    let Some(row) = counters::find(key)? else {
         return Ok(sources::highest(series, key)?.and_then(|last| series.rule().pass(None, last)));
     };
     let last = last_issued(key, Some(series), row)?;

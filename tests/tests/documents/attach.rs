@@ -83,7 +83,7 @@ fn attaching_again_changes_only_what_differs() {
     assert_eq!(a.int(triggers), 3);
     assert!(writer.bool("INSERT INTO invoice DEFAULT VALUES RETURNING number IS NULL"));
     a.run(&attach(""));
-    assert_eq!(a.int(triggers), 1);
+    assert_eq!(a.int(triggers), 2);
     assert_eq!(writer.text(INSERT), "INV-2027-0003");
 }
 

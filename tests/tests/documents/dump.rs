@@ -160,7 +160,7 @@ fn a_restore_cannot_attach_or_read_another_roles_table() {
     assert!(String::from_utf8_lossy(&restored.stderr).contains("must be owner of public.invoice"));
     assert_eq!(a.text("SELECT role FROM serialno.sources"), owner);
     a.refused(
-        "SELECT next_number('invoice', 2)",
+        "SELECT next_number('invoice', 3)",
         "42501",
         "public.archive",
     );

@@ -123,7 +123,7 @@ fn first_use_reads_only_the_index_range_of_its_scope_and_period() {
              INSERT INTO t{i} SELECT {number}, tenant, make_date(year, 6, 1)
              FROM generate_series(1, 10) tenant, generate_series(2018, 2027) year, generate_series(1, 120) n;
              CREATE INDEX i{i} ON t{i} ({index}); ANALYZE t{i};
-             SELECT serialno.add_source('s{i}', 't{i}', 'number', 'tenant', 'issued')"
+             SELECT serialno.add_source('s{i}', 't{i}', 'number', 'tenant', 'issued'), serialno.forget_series('s{i}')"
         ));
         let read = format!(
             "SELECT pg_stat_get_xact_tuples_returned('t{i}'::regclass) + pg_stat_get_xact_tuples_returned('i{i}'::regclass)"
@@ -177,6 +177,8 @@ fn a_dropped_source_no_longer_counts() {
     a.run(&format!(
         "INSERT INTO invoice (number) VALUES ('INV-2027-0041'); {ADD}; {ADD}; {drop}"
     ));
+    assert_eq!(a.peek("invoice:1:2027"), Some(41));
+    a.run("SELECT serialno.forget_series('invoice')");
     assert_eq!(a.text(NEXT), "INV-2027-0001");
     a.refused(drop, "22023", "not a source");
     a.run(&format!(
@@ -191,7 +193,7 @@ fn a_source_that_cannot_work_is_refused() {
     a.run("CREATE TEMPORARY TABLE scratch (number text)");
     for (arguments, naming) in [
         ("'receipt', 'invoice', 'number'", "receipt"),
-        ("'invoice', 'invoice', 'numbr'", "no column numbr"),
+        ("'invoice', 'invoice', 'numbr'", "no column \"numbr\""),
         ("'invoice', 'invoice', 'issued'", "not text or an integer"),
         (
             "'invoice', 'invoice', 'number', 'issued'",
@@ -236,7 +238,7 @@ fn a_source_that_cannot_work_is_refused() {
         ),
         (
             "'invoice', 'invoice', 'number', condition => 'tableoid > 0'",
-            "no column tableoid",
+            "no column \"tableoid\"",
         ),
     ] {
         a.refused(
@@ -262,7 +264,7 @@ fn a_source_that_is_added_while_a_counter_reads_the_others_counts_too() {
          CREATE FUNCTION gate() RETURNS int LANGUAGE sql AS
              $$SELECT pg_advisory_xact_lock_shared(1); SELECT 5$$;
          CREATE VIEW slow AS SELECT gate() AS n; CREATE TABLE more AS SELECT 100 AS n;
-         SELECT serialno.add_source('s', 'slow', 'n'), pg_advisory_lock(1)",
+         SELECT serialno.add_source('s', 'slow', 'n'), serialno.forget('s'), pg_advisory_lock(1)",
     );
     let b = db.connect();
     let first = b.start_blocked("SELECT next_sequence('s')");

@@ -1,199 +1,303 @@
-//! The triggers that fill an attached column and keep its numbers as they are.
+//! The BEFORE trigger, which fills an attached column and keeps its numbers as they are.
 
-use std::rc::Rc;
+use serialno_core::plan::RowRefusal;
+use serialno_core::{Count, Key, Mode, OwnNumbers, Result, Value};
 
-use pgrx::pg_sys::Oid;
-use serialno_core::{Count, Error, ErrorKind, Result};
+use super::attached::{self, Attached, Fired};
+use super::choice::Held;
+use super::flight::{self, Duty, Flight};
+use super::pending::{self, Origin};
+use super::settings::{self, Restore, SET_RESTORING, refuse};
+use super::value::{spelled, value_for};
+use super::{days, write};
+use crate::pg::row_trigger::{NewRow, RowLife, Side};
+use crate::store::sources::registry::find_table;
+use crate::take::{claims, counter};
 
-use super::commit;
-use super::value::value_for;
-use crate::pg::any::Any;
-use crate::pg::relation::{Column, Relation, quoted};
-use crate::pg::row_trigger::{NewRow, RowTrigger, is_restoring};
-use crate::pg::time::Moment;
-use crate::store::sources::registry::{self, Columns, Source, find_table};
-use crate::take::numbers::Numberer;
-
-/// An attached column, for the length of one statement on one table or partition.
-pub struct Attached {
-    table: Relation,
-    column: Column,
-    /// The owner of the table that the series are attached to.
-    owner: Oid,
-    /// Never empty. The first whose condition holds gives the number.
-    choices: Vec<Choice>,
-    buffer: String,
+struct Row<'a, 'f> {
+    fired: &'a Fired<'f>,
+    attached: &'a mut Attached,
+    life: RowLife,
+    is_given: bool,
+    duty: Duty,
 }
 
-/// One of the series that fill the column.
-struct Choice {
-    source: Rc<Source>,
-    columns: Columns,
-    condition: Option<String>,
-    numberer: Numberer,
-}
-
-type Fired<'a> = RowTrigger<'a, Attached>;
-
-/// Before a row is inserted or updated.
 #[inline]
 pub fn fill(fired: &Fired) -> Result<NewRow> {
-    if is_restored(fired) {
+    let life = fired.life();
+    if is_restored(fired)? {
         return Ok(fired.unchanged());
     }
     let attached = &mut *fired.state(|| Attached::new(fired))?;
-    let mut old_buffer = String::new();
-    let old = number_in(fired.old_value(&attached.column), &mut old_buffer);
-    match (
-        old,
-        number_in(fired.new_value(&attached.column), &mut attached.buffer),
-    ) {
-        (None, None) => {}
-        (Some(_), None) => return Ok(fired.with_old_value(&attached.column)),
-        (Some(old), Some(new)) if old != new => return Err(attached.renumbered(old)),
-        (_, Some(_)) => return Ok(fired.unchanged()),
-    }
-    let Some(index) = attached.choose(fired)? else {
-        return Ok(fired.unchanged());
+    let earlier = flight::divert(life, &attached.stem).filter(|it| it.root == attached.root);
+    let mut row = Row {
+        fired,
+        attached,
+        life,
+        is_given: false,
+        duty: Duty::None,
     };
-    if attached.choices[index].source.is_at_commit() {
-        // Empty text would collide in a unique index while the row waits.
-        return Ok(fired.with_value(&attached.column, None));
+    let written = match earlier {
+        Some(update) if update.is_update && fired.is_insert() => row.change_partition(update.duty),
+        _ if fired.is_insert() => row.insert(),
+        insert => row.update(insert.is_some_and(|insert| insert.is_given)),
+    }?;
+    let Row { is_given, duty, .. } = row;
+    if attached.is_confirmed() {
+        flight::start(Flight {
+            row: life,
+            stem: attached.stem.clone(),
+            root: attached.root,
+            table: fired.table(),
+            is_update: !fired.is_insert(),
+            is_given,
+            is_uncertain: attached.siblings.later_stranger,
+            duty,
+        });
     }
-    attached.turn_to_counter(index, fired)?;
-    let Choice {
-        source, numberer, ..
-    } = &mut attached.choices[index];
-    let number = numberer.take(Count::ONE)?.first();
-    let value = value_for(numberer, number, source, &attached.table, &attached.column)?;
-    Ok(fired.with_value(&attached.column, Some(value)))
+    Ok(written)
 }
 
-/// After a row is inserted or updated, where a series numbers at commit.
-pub fn note(fired: &Fired) -> Result<()> {
-    if is_restored(fired) {
-        return Ok(());
+/// Whether the row comes from a dump, and is loaded as it was. Triggers usually follow the rows,
+/// but not in a restore of data alone, nor always on a partitioned table in a parallel one.
+#[inline]
+pub(super) fn is_restored(fired: &Fired) -> Result<bool> {
+    match settings::restore() {
+        Restore::No => Ok(false),
+        _ if !fired.is_insert() => Ok(false),
+        restore => is_restored_under(restore, fired),
+    }
+}
+
+#[cold]
+fn is_restored_under(restore: Restore, fired: &Fired) -> Result<bool> {
+    let is_recorded =
+        || Ok(!attached::records_of(&find_table(fired.table())?, &fired.argument())?.is_empty());
+    if restore == Restore::Declared || !is_recorded()? {
+        return Ok(true);
+    } else if restore == Restore::Possible {
+        return Ok(false);
     }
     let attached = &mut *fired.state(|| Attached::new(fired))?;
-    if number_in(fired.new_value(&attached.column), &mut attached.buffer).is_some() {
-        return Ok(());
+    if let Some(value) = attached.value(fired, Side::New, &mut String::new()) {
+        // A counter that is missing may be on its way, and otherwise will read this row.
+        if let Some(held) = attached.held(fired, Side::New, value)?
+            && counter::peek(Key::new(&held.key)?)?.is_some_and(|last| last < held.number)
+        {
+            held.follow()?;
+        }
+    } else if restore == Restore::Likely
+        && let Some(choice) = attached.due(fired, Side::New)?
+    {
+        let refusal = RowRefusal::Restored {
+            restoring: SET_RESTORING,
+        };
+        return Err(refuse(&attached.choices[choice].source, refusal));
     }
-    let chosen = attached.choose(fired)?;
-    if let Some(index) = chosen.filter(|&index| attached.choices[index].source.is_at_commit()) {
-        attached.turn_to_counter(index, fired)?;
-        let Choice {
-            source, numberer, ..
-        } = &attached.choices[index];
-        commit::note(
-            fired.addresses(),
-            source,
-            attached.column.number,
-            numberer.document(),
-        );
+    Ok(true)
+}
+
+impl Row<'_, '_> {
+    #[inline]
+    fn insert(&mut self) -> Result<NewRow> {
+        let fired = self.fired;
+        if let Some(value) = self.attached.value(fired, Side::New, &mut String::new()) {
+            return self.bring(value);
+        }
+        match self.attached.due(fired, Side::New)? {
+            Some(choice) => self.number(choice, Origin::Inserted),
+            None => Ok(fired.unchanged()),
+        }
     }
-    Ok(())
-}
 
-/// A restore loads rows as they were. Triggers usually come after the rows, but not in a restore of
-/// data alone, nor always on a partitioned table in a parallel one.
-#[inline]
-fn is_restored(fired: &Fired) -> bool {
-    fired.is_insert() && is_restoring()
-}
+    /// The insert that follows an update which this trigger has seen on another partition.
+    fn change_partition(&mut self, duty: Duty) -> Result<NewRow> {
+        if let Duty::NumberAtCommit(_, origin) = duty
+            && let Some(choice) = self.attached.due(self.fired, Side::New)?
+        {
+            return self.number(choice, origin);
+        }
+        Ok(self.fired.unchanged())
+    }
 
-/// The number that a column holds. Null and blank text are none.
-#[inline]
-fn number_in<'a>(value: Option<Any<'a>>, buffer: &'a mut String) -> Option<&'a str> {
-    let text = value?.text(buffer)?.trim_end_matches(' ');
-    (!text.is_empty()).then_some(text)
-}
-
-impl Attached {
-    fn new(fired: &Fired) -> Result<Self> {
-        let (table, trigger) = (find_table(fired.table())?, fired.argument());
-        let mut choices = Vec::new();
-        for parent in table.lineage() {
-            for source in registry::of_table(parent)? {
-                if source
-                    .attachment()
-                    .is_some_and(|attachment| attachment.trigger == trigger)
-                {
-                    choices.push(Choice {
-                        columns: source.columns(&table)?,
-                        condition: source.condition.as_ref().map(|condition| condition.sql()),
-                        numberer: Numberer::default(),
-                        source,
-                    });
-                }
+    /// `is_upsert` if the row was to be inserted, and was given a number for that.
+    fn update(&mut self, is_upsert: bool) -> Result<NewRow> {
+        let fired = self.fired;
+        let (mut old_buffer, mut new_buffer) = (String::new(), String::new());
+        let old = self.attached.value(fired, Side::Old, &mut old_buffer);
+        let written = self.attached.value(fired, Side::New, &mut new_buffer);
+        // An upsert that copies that number asks for a number, not for that one.
+        let new = written.filter(|&new| !is_upsert || spelled(new) != self.attached.given);
+        let is_copied = new != written;
+        if let Some(old) = old
+            && self.keeps(old, new, is_copied)?
+        {
+            return Ok(match written == Some(old) {
+                true => fired.unchanged(),
+                false => fired.with_old_value(&self.attached.column),
+            });
+        }
+        let (address, writer) = fired.old_version().expect("it is an update");
+        let column = self.attached.column.number;
+        match new {
+            Some(_) if write::is_under_way(address, column) => return Ok(fired.unchanged()),
+            Some(new) => return self.bring(new),
+            None => {}
+        }
+        if let Some(choice) = self.attached.due(fired, Side::New)? {
+            let origin = pending::origin(address, column)?;
+            let may_be_waiting = self.attached.choices[choice].source.at_commit
+                && self.attached.learns_late()
+                && writer.stands();
+            let is_left_to_backfill = old.is_none() && origin == Origin::Updated && !may_be_waiting;
+            if !is_left_to_backfill || self.attached.due(fired, Side::Old)?.is_none() {
+                return self.number(choice, origin);
             }
         }
-        let first = choices.first().ok_or_else(|| {
-            Error::invalid(
-                format!("the triggers {trigger}_* on {} belong to no series", table.name),
-                "A dump of the schema alone has no series. Call serialno.define and serialno.attach again, or run serialno apply.",
-            )
-        })?;
-        Ok(Self {
-            column: first.columns.number.clone(),
-            owner: match first.source.table == table.oid {
-                true => table.owner,
-                false => find_table(first.source.table)?.owner,
-            },
-            table,
-            choices,
-            buffer: String::new(),
+        Ok(match is_copied {
+            true => fired.with_old_value(&self.attached.column),
+            false => fired.unchanged(),
         })
     }
 
-    #[inline]
-    fn choose(&self, fired: &Fired) -> Result<Option<usize>> {
-        for (index, choice) in self.choices.iter().enumerate() {
-            match &choice.condition {
-                Some(condition) if !fired.meets(index, condition, self.owner)? => {}
-                _ => return Ok(Some(index)),
+    /// Whether the row keeps `old`, where an update writes `new`. It refuses what may not change.
+    fn keeps(&mut self, old: Value, new: Option<Value>, is_copied: bool) -> Result<bool> {
+        let (fired, is_displaced) = (self.fired, self.attached.is_displaced(self.fired));
+        if new == Some(old) && !is_displaced {
+            return Ok(true);
+        }
+        let held = self.attached.held(fired, Side::Old, old)?;
+        let is_correcting = settings::is_correcting();
+        if new != Some(old) {
+            // Other text is a number too, once its row is due.
+            let guard = match &held {
+                Some(held) => Some(held.choice),
+                None => self.attached.due(fired, Side::Old)?,
+            };
+            let Some(choice) = guard.filter(|_| !is_correcting || is_copied) else {
+                return Ok(false);
+            };
+            if new.is_some() {
+                let refusal = RowRefusal::Renumbered {
+                    number: &spelled(old),
+                };
+                return Err(refuse(&self.attached.choices[choice].source, refusal));
             }
         }
-        Ok(None)
+        if is_displaced {
+            if let Some(held) = held.as_ref().filter(|_| !is_correcting) {
+                let choice = &mut self.attached.choices[held.choice];
+                if choice.is_moved(fired)? {
+                    return Err(refuse(
+                        &choice.source,
+                        RowRefusal::Moved {
+                            number: &spelled(old),
+                        },
+                    ));
+                }
+            }
+            let is_news = |now: &Held| {
+                held.as_ref()
+                    .is_none_or(|was| was.key != now.key || was.day < now.day)
+            };
+            if let Some(now) = self.attached.held(fired, Side::New, old)?.filter(is_news) {
+                self.follow(now)?;
+            }
+        }
+        Ok(true)
     }
 
-    /// Turns the numberer of a choice to the counter of the new row's scope and date.
+    /// Lets the row bring `value`.
     #[inline]
-    fn turn_to_counter(&mut self, index: usize, fired: &Fired) -> Result<()> {
-        let Choice {
-            source,
-            columns,
-            numberer,
-            ..
-        } = &mut self.choices[index];
-        let required = |column: &Column| {
-            fired.new_value(column).ok_or_else(|| Error {
-                kind: ErrorKind::Null,
-                ..source.refusal(
-                    &self.table,
-                    &format!("cannot number a row whose {} is null", quoted(&column.name)),
-                    "Give the row a value there, or attach with a condition that leaves such rows out.",
-                )
-            })
-        };
-        let scope = columns.scope.as_ref().map(required).transpose()?;
-        let date = columns.date.as_ref().map(required).transpose()?;
-        let scope = scope
-            .and_then(|scope| scope.text(&mut self.buffer))
-            .unwrap_or("");
-        numberer.series(&source.series)?;
-        numberer.counter(
-            scope,
-            date.and_then(Any::moment).unwrap_or_else(Moment::now),
-        )?;
-        Ok(())
+    fn bring(&mut self, value: Value) -> Result<NewRow> {
+        if let Some(held) = self.attached.held(self.fired, Side::New, value)? {
+            let source = &self.attached.choices[held.choice].source;
+            if source.own_numbers == OwnNumbers::Advance || settings::is_correcting() {
+                self.follow(held)?;
+            } else {
+                let error = refuse(
+                    source,
+                    RowRefusal::OwnNumber {
+                        number: &spelled(value),
+                    },
+                );
+                if !self.may_wait() {
+                    return Err(error);
+                }
+                // The retry of a row that is stored already is dropped, or turns into an update.
+                self.duty = Duty::Refuse(error.into());
+            }
+        }
+        Ok(self.fired.unchanged())
     }
 
-    #[cold]
-    fn renumbered(&self, old: &str) -> Error {
-        self.choices[0].source.refusal(
-            &self.table,
-            &format!("the number {old} cannot change once it is given"),
-            "Leave the column out of the UPDATE, or write null to keep it.",
-        )
+    #[inline]
+    fn follow(&mut self, held: Held) -> Result<()> {
+        if held.series.mode == Mode::Gapless
+            && !held.series.cycle
+            && self.may_wait()
+            && let Some(claim) = claims::up_to(&held.key, self.life, held.number)?
+        {
+            self.duty = Duty::Follow(claim, held.day);
+            return Ok(());
+        }
+        held.follow()
+    }
+
+    /// Gives the row a number of that choice, now or at commit.
+    #[inline]
+    fn number(&mut self, choice: usize, origin: Origin) -> Result<NewRow> {
+        let (fired, may_wait, learns_late) =
+            (self.fired, self.may_wait(), self.attached.learns_late());
+        let Attached {
+            choices,
+            column,
+            siblings,
+            given,
+            ..
+        } = &mut *self.attached;
+        let choice = &mut choices[choice];
+        if choice.source.at_commit && siblings.after && siblings.deferred {
+            if !learns_late {
+                self.duty = Duty::NumberAtCommit(choice.document(fired)?, origin);
+            }
+            // Empty text would collide in a unique index while the row waits.
+            return Ok(fired.with_value(column, None));
+        }
+        let key = choice.turn_to_counter(fired)?;
+        let claim = match may_wait && choice.numberer.definition().mode == Mode::Gapless {
+            true => claims::next(&key, self.life)?,
+            false => None,
+        };
+        let number = match claim {
+            Some(claim) => {
+                choice.numberer.follow_changes()?;
+                let number = claim.number();
+                self.duty = Duty::Issue(claim, choice.source.clone(), choice.day());
+                number
+            }
+            None => {
+                let number = choice.numberer.take(Count::ONE)?.first();
+                if let Some(day) = choice.day() {
+                    days::keep_order(&choice.source, Key::new(&key)?, day)?;
+                }
+                number
+            }
+        };
+        let value = value_for(&mut choice.numberer, number, &choice.source, column)?;
+        self.is_given = fired.is_insert();
+        given.clear();
+        match value {
+            Value::Text(text) => given.push_str(text.trim_end_matches(' ')),
+            Value::Integer(number) => given.push_str(itoa::Buffer::new().format(number)),
+        }
+        Ok(fired.with_value(column, Some(value)))
+    }
+
+    /// Whether the counter can wait until the row is stored. An update may take the row to a
+    /// partition that would not tell.
+    #[inline]
+    fn may_wait(&self) -> bool {
+        self.attached.is_confirmed() && (self.fired.is_insert() || !self.attached.is_partition)
     }
 }

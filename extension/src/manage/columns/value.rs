@@ -1,9 +1,11 @@
 //! A number as an attached column stores it.
 
-use serialno_core::{Error, ErrorKind, Format, Part, Result, Value};
+use serialno_core::plan::RowRefusal;
+use serialno_core::{Format, Part, Result, Source, Value};
 
-use crate::pg::relation::{Column, Relation};
-use crate::store::sources::registry::Source;
+use super::settings::refuse;
+use crate::pg::any::Any;
+use crate::pg::relation::Column;
 use crate::take::numbers::Numberer;
 
 /// What `column` stores for `number`, if it has room.
@@ -12,17 +14,9 @@ pub fn value_for<'a>(
     numberer: &'a mut Numberer,
     number: i64,
     source: &Source,
-    table: &Relation,
     column: &Column,
 ) -> Result<Value<'a>> {
-    let too_long = |text: &str| Error {
-        kind: ErrorKind::KeyTooLong,
-        ..source.refusal(
-            table,
-            &format!("the column is too short for the number {text}"),
-            "Widen the column.",
-        )
-    };
+    let too_long = |number: &str| refuse(source, RowRefusal::TooLong { number });
     if !column.kind.is_integer() {
         let text = numberer.print(number)?;
         let overflows = |max| text.len() > max && text.chars().count() > max;
@@ -36,10 +30,25 @@ pub fn value_for<'a>(
         return Ok(Value::Integer(number));
     }
     let starts_with_number = matches!(format.parts()[0], Part::Number { .. });
-    let text = numberer.print(number)?;
-    if text.starts_with('0') && !starts_with_number {
-        let reason = format!("an integer cannot keep the leading zero of {text}");
-        return Err(source.refusal(table, &reason, "Make it a text column."));
+    let number = numberer.print(number)?;
+    if number.starts_with('0') && !starts_with_number {
+        return Err(refuse(source, RowRefusal::LeadingZero { number }));
     }
-    text.parse().map(Value::Integer).map_err(|_| too_long(text))
+    (number.parse().map(Value::Integer)).map_err(|_| too_long(number))
+}
+
+/// What a column holds, without its padding. A decimal that is no whole number is other text.
+#[inline]
+pub fn held_in<'a>(value: Any<'a>, buffer: &'a mut String) -> Option<Value<'a>> {
+    match value.integer() {
+        Some(number) => Some(Value::Integer(number)),
+        None => Some(Value::Text(value.text(buffer)?.trim_end_matches(' '))),
+    }
+}
+
+pub fn spelled(value: Value) -> String {
+    match value {
+        Value::Text(text) => text.to_owned(),
+        Value::Integer(number) => number.to_string(),
+    }
 }

@@ -7,7 +7,6 @@ use crate::pg::{condition, role};
 
 #[derive(PartialEq, Eq)]
 pub struct Condition {
-    pub written: String,
     /// The normalized condition as SQL's `format` takes it, with `%1$I` for the first of `columns`.
     pub template: String,
     pub columns: Vec<String>,
@@ -26,7 +25,6 @@ impl Condition {
             || condition::normalize(table, written),
         )?;
         let mut condition = Self {
-            written: written.to_owned(),
             template: String::new(),
             columns: Vec::new(),
         };

@@ -1,48 +1,90 @@
 //! Sources: columns whose numbers a series must stay ahead of.
 
 pub mod condition;
+pub mod describe;
+pub mod record;
 pub mod registry;
 pub mod scan;
 pub mod search;
+pub mod spelling;
+pub mod survey;
 
-use serialno_core::{Definition, Key, Result};
+use serialno_core::plan::Highest;
+use serialno_core::{Date, Definition, Key, Result, clean_scope};
 
+use self::scan::{Open, Scan};
 use self::search::Filter;
-use super::settings;
 use crate::pg::{catalog, cursor};
 
 pub fn has_sources(series: &Definition) -> Result<bool> {
-    registry::has_series(&series.name)
+    Ok(!registry::of_series(&series.name)?.is_empty())
 }
 
-/// The highest number that the sources of `series` hold for the counter `key`.
+/// The highest number that the sources of `series` hold for `key`, which has no counter yet or
+/// one that Redis has lost.
 pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
     // Outside gapless mode the caller holds no lock that would have told it of a new source.
     catalog::refresh();
     if !has_sources(series)? {
         return Ok(None);
     }
-    let (scope, period) = series.split(key)?;
-    let mut locator = match period {
-        Some(period) => settings::locator(series, period.year()),
-        None => scan::locator(series)?,
+    let rows_key = key_of_rows(series, key)?;
+    let sources = scan::open(series, Some(series.split(key)?.0))?.into_iter();
+    let (covered, others): (Vec<_>, Vec<_>) =
+        sources.partition(|it| survey::covers(series, &it.record));
+    // An attached row whose number is of another period than its date has made that counter.
+    let read = |sources| {
+        Ok(read(series, key, sources, |it| {
+            it.source.attached && it.table.is_partitioned
+        })?
+        .0)
     };
-    // `invoice::2027` is a counter of its own, but its rows are those of `invoice:2027`.
-    let mut buffer = String::new();
-    let wanted = series.write_key(scope, period, &mut buffer)?.as_str();
-    let scope = serialno_core::clean_scope(scope);
-
-    let sources = scan::open(series)?;
     cursor::in_newest_snapshot(|| {
-        let mut highest = None;
-        for source in &sources {
-            let filter = Filter::counter(locator.series_for(scope), scope, period, &source.columns);
-            source.each_number(series, &filter, &mut locator, |key, number| {
-                if Some(number) > highest && key == wanted {
-                    highest = Some(number);
-                }
-            })?;
-        }
-        Ok(highest)
+        let surveyed = survey::highest(series, &rows_key, &covered, || read(&covered))?;
+        Ok(surveyed.max(read(&others)?))
     })
+}
+
+/// The highest number of `key` in `sources`, and its latest day in the chronological ones.
+pub fn highest_and_latest(
+    series: &Definition,
+    key: Key,
+    sources: &[Open],
+) -> Result<(Option<i64>, Option<Date>)> {
+    cursor::in_newest_snapshot(|| read(series, key, sources, |_| false))
+}
+
+fn read(
+    series: &Definition,
+    key: Key,
+    sources: &[Open],
+    trust_dates: fn(&Open) -> bool,
+) -> Result<(Option<i64>, Option<Date>)> {
+    let ((scope, period), wanted) = (series.split(key)?, key_of_rows(series, key)?);
+    let (scope, mut scan, mut highest) =
+        (clean_scope(scope), Scan::new(series)?, Highest::default());
+    scan.near = period.map_or(scan.near, |period| period.year());
+    let mut locator = scan.locator();
+    for open in sources {
+        if let Some(folding) = open.folding() {
+            scan.spellings.prefer(&series.name, folding, scope);
+        }
+        let filter = Filter::counter(
+            locator.series_for(scope),
+            (scope, period),
+            &open.record,
+            &open.columns,
+            trust_dates(open),
+        );
+        scan.note(open, &filter, |key| key == wanted, &mut highest)?;
+    }
+    let latest = highest.latest_days().next().map(|(_, day)| day);
+    Ok((highest.get(&wanted), latest))
+}
+
+/// `invoice::2027` is a counter of its own, but its rows are those of `invoice:2027`.
+fn key_of_rows(series: &Definition, key: Key) -> Result<String> {
+    let ((scope, period), mut key) = (series.split(key)?, String::new());
+    series.write_key(scope, period, &mut key)?;
+    Ok(key)
 }

@@ -1,97 +1,77 @@
 //! The table `serialno.source`: which columns hold a series' numbers, and which of them it fills.
 
+use std::cell::RefCell;
+use std::hash::Hash;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use pgrx::pg_sys::Oid;
-use serialno_core::{Error, Result};
+use serialno_core::{Error, Result, Source, plan};
 
 use super::condition::Condition;
-use crate::pg::datum::Row;
-use crate::pg::relation::{Column, Relation, quoted};
-use crate::pg::{role, spi};
+use super::record::{Attachment, Record, Usage};
+use crate::pg::datum::{Row, ToSql};
+use crate::pg::relation::{Relation, own_table};
+use crate::pg::spi;
 use crate::store::cache::{self, Cache};
 
-#[derive(PartialEq, Eq)]
-pub struct Source {
-    pub series: String,
-    pub table: Oid,
-    pub column: String,
-    pub scope_column: Option<String>,
-    pub date_column: Option<String>,
-    pub condition: Option<Condition>,
-    pub usage: Usage,
-}
+pub type Records = Rc<[Rc<Record>]>;
 
-#[derive(PartialEq, Eq)]
-pub enum Usage {
-    /// It is only read, with the rights of this role or, with None, of the table's owner.
-    Read(Option<Oid>),
-    /// It is filled too, and read with the rights of the table's owner.
-    Attached(Attachment),
-}
+type Part<K> = RefCell<HashMap<K, Records>>;
 
-#[derive(PartialEq, Eq)]
-pub struct Attachment {
-    /// What the names of the column's triggers start with, and their argument.
-    pub trigger: String,
-    pub at_commit: bool,
-    /// For the table's own triggers, when a row is numbered at commit.
-    pub search_path: String,
-}
-
-/// A source's columns, in its table or in one of its partitions.
-pub struct Columns {
-    pub number: Column,
-    pub scope: Option<Column>,
-    pub date: Option<Column>,
-}
-
+/// What has been asked for so far. Reading it all at each change would be slow with many tables.
 #[derive(Default)]
 struct Registry {
-    by_series: HashMap<String, Vec<Rc<Source>>>,
-    by_table: HashMap<Oid, Vec<Rc<Source>>>,
+    by_series: Part<String>,
+    by_table: Part<Oid>,
 }
 
 thread_local! {
     static REGISTRY: Cache<Rc<Registry>> = const { Cache::new() };
 }
 
-/// Where several series fill one column, those with a condition are tried first.
-const LOAD: &str = "
-    SELECT series, tbl::oid, col, scope_column, date_column, condition, template, template_columns,
-           role::oid, trigger, at_commit, search_path
-    FROM serialno.source ORDER BY condition IS NULL, series, tbl::oid, col";
+const COLUMNS: &str = "series, tbl::oid, col, scope_column, date_column, condition, template,
+                       template_columns, role::oid, trigger, at_commit, search_path";
 
 const STORE: &str = "
     INSERT INTO serialno.source
-    VALUES ($1, $2::serialno.table_name, $3, $4, $5, $6, $7, $8, $9::serialno.role_name, $10, $11, $12)";
+    VALUES ($1, $2::serialno.table_name, $3, $4, $5, $6, $7, $8, $9::serialno.role_name, $10, $11, $12";
 
-const REMOVE: &str = "DELETE FROM serialno.source WHERE series = $1 AND tbl::oid = $2 AND col = $3";
+const REMOVE: &str = "DELETE FROM serialno.source WHERE series = $1 AND tbl = $2::oid AND col = $3";
 
-pub fn of_series(name: &str) -> Result<Vec<Rc<Source>>> {
-    look_up(|registry| registry.by_series.get(name).cloned().unwrap_or_default())
+/// False between installing this library and upgrading the database from 0.1.0.
+pub fn is_upgraded() -> bool {
+    let table = own_table(c"source").and_then(Relation::find);
+    table.is_some_and(|table| table.column("copies").is_some())
 }
 
-pub fn has_series(name: &str) -> Result<bool> {
-    look_up(|registry| registry.by_series.contains_key(name))
+pub fn of_series(name: &str) -> Result<Records> {
+    remembered(|it| &it.by_series, name, || load("series = $1", &[&name]))
 }
 
-pub fn of_table(table: Oid) -> Result<Vec<Rc<Source>>> {
-    look_up(|registry| registry.by_table.get(&table).cloned().unwrap_or_default())
+/// Those of a series that are read for `scope`, without reading the others.
+pub fn of_scope(name: &str, scope: &str) -> Result<Records> {
+    load(
+        "series = $1 AND (scope IS NULL OR scope = $2)",
+        &[&name, &scope],
+    )
+}
+
+/// The attachments of one column come in the order in which a row tries them.
+pub fn of_table(table: Oid) -> Result<Records> {
+    remembered(|it| &it.by_table, &table, || load("tbl = $1", &[&table]))
 }
 
 /// The sources of any series on one column.
-pub fn of_column(table: Oid, column: &str) -> Result<Vec<Rc<Source>>> {
-    let mut sources = of_table(table)?;
-    sources.retain(|source| source.column == column);
-    Ok(sources)
+pub fn of_column(table: Oid, column: &str) -> Result<Vec<Rc<Record>>> {
+    let is_it = |record: &&Rc<Record>| record.source.column == column;
+    Ok(of_table(table)?.iter().filter(is_it).cloned().collect())
 }
 
-pub fn attached_to(table: &Relation, column: &str) -> Result<Vec<Rc<Source>>> {
-    let mut sources = of_column(table.oid, column)?;
-    sources.retain(|source| source.attachment().is_some());
-    Ok(sources)
+pub fn attached_to(table: Oid, column: &str) -> Result<Vec<Rc<Record>>> {
+    let mut records = of_column(table, column)?;
+    records.retain(|record| record.source.attached);
+    Ok(records)
 }
 
 pub fn find_table(table: Oid) -> Result<Relation> {
@@ -104,152 +84,105 @@ pub fn find_table(table: Oid) -> Result<Relation> {
     Relation::find(table).ok_or_else(missing)
 }
 
-fn look_up<T>(read: impl FnOnce(&Registry) -> T) -> Result<T> {
-    Ok(read(&*cache::get(&REGISTRY, |_| load().map(Rc::new))?))
+/// Stores `record`, in place of any of the same series on the same column.
+pub fn store(record: &Record) -> Result<()> {
+    remove(record)?;
+    let (source, condition) = (&record.source, record.condition.as_ref());
+    let role = match record.usage {
+        Usage::Read(role) => role,
+        Usage::Attached(_) => None,
+    };
+    let options = if is_upgraded() {
+        ", $13, $14, $15, $16"
+    } else {
+        ""
+    };
+    spi::execute_as_owner(
+        &format!("{STORE}{options})"),
+        &[
+            &source.series,
+            &record.table,
+            &source.column,
+            &source.scope_column,
+            &source.date_column,
+            &source.condition,
+            &condition.map(|condition| condition.template.as_str()),
+            &condition.map(|condition| condition.columns.clone()),
+            &role,
+            &record.stem(),
+            &source.at_commit,
+            &record.attachment().map(|it| it.search_path.as_str()),
+            &source.own_numbers.as_str(),
+            &source.chronological,
+            &source.scope,
+            &source.copies,
+        ],
+    )
 }
 
-fn load() -> Result<Registry> {
-    let mut registry = Registry::default();
-    for source in spi::query_as_owner(LOAD, &[], from_row)? {
-        let source = Rc::new(source);
-        let of_table = registry.by_table.entry(source.table).or_default();
-        of_table.push(source.clone());
-        let of_series = registry.by_series.entry(source.series.clone()).or_default();
-        of_series.push(source);
+pub fn remove(record: &Record) -> Result<()> {
+    let Source { series, column, .. } = &record.source;
+    spi::execute_as_owner(REMOVE, &[series, &record.table, column])
+}
+
+fn remembered<K: ToOwned<Owned: Hash + Eq> + Hash + Eq + ?Sized>(
+    part: fn(&Registry) -> &Part<K::Owned>,
+    key: &K,
+    read: impl FnOnce() -> Result<Records>,
+) -> Result<Records> {
+    let registry = cache::get(&REGISTRY, |_| Ok(Rc::default()))?;
+    if let Some(records) = part(&registry).borrow().get(key) {
+        return Ok(records.clone());
     }
-    Ok(registry)
+    let records = read()?;
+    (part(&registry).borrow_mut()).insert(key.to_owned(), records.clone());
+    Ok(records)
 }
 
-fn from_row(row: Row) -> Source {
-    let condition = |written| Condition {
-        written,
-        template: row.get(7),
+fn load(filter: &str, arguments: &[&dyn ToSql]) -> Result<Records> {
+    let options = match is_upgraded() {
+        true => "own_numbers, chronological, scope, copies",
+        false => "'advance', false, NULL, false",
+    };
+    let sql = format!(
+        "SELECT {COLUMNS}, {options} FROM serialno.source WHERE {filter} ORDER BY tbl::oid, col"
+    );
+    let records = spi::query_as_owner(&sql, arguments, from_row)?;
+    let mut records = records.into_iter().collect::<Result<Vec<_>>>()?;
+    plan::fill_order(&mut records, |record| &record.source);
+    Ok(records.into())
+}
+
+fn from_row(row: Row) -> Result<Rc<Record>> {
+    let condition = |template| Condition {
+        template,
         columns: row.get(8),
     };
     let usage = match row.get(10) {
-        Some(trigger) => Usage::Attached(Attachment {
-            trigger,
-            at_commit: row.get(11),
+        Some(stem) => Usage::Attached(Attachment {
+            stem,
             search_path: row.get(12),
         }),
         None => Usage::Read(row.get(9)),
     };
-    Source {
+    let source = Source {
         series: row.get(1),
-        table: row.get(2),
+        table: String::new(),
         column: row.get(3),
         scope_column: row.get(4),
         date_column: row.get(5),
-        condition: row.get::<Option<String>>(6).map(condition),
+        condition: row.get(6),
+        attached: matches!(usage, Usage::Attached(_)),
+        at_commit: row.get(11),
+        own_numbers: row.get::<String>(13).parse()?,
+        chronological: row.get(14),
+        scope: row.get(15),
+        copies: row.get(16),
+    };
+    Ok(Rc::new(Record {
+        source,
+        table: row.get(2),
+        condition: row.get::<Option<String>>(7).map(condition),
         usage,
-    }
-}
-
-impl Source {
-    #[inline]
-    pub fn attachment(&self) -> Option<&Attachment> {
-        match &self.usage {
-            Usage::Attached(attachment) => Some(attachment),
-            Usage::Read(_) => None,
-        }
-    }
-
-    #[inline]
-    pub fn is_at_commit(&self) -> bool {
-        self.attachment()
-            .is_some_and(|attachment| attachment.at_commit)
-    }
-
-    /// The role that reads it. A table's owner can make any query on it run code of theirs, so a
-    /// role with all the owner's rights and more, such as a superuser, lends none of its own.
-    pub fn reader(&self, table: &Relation) -> Oid {
-        match self.usage {
-            Usage::Read(Some(role)) if !role::includes(role, table.owner) => role,
-            _ => table.owner,
-        }
-    }
-
-    /// Stores it, in place of any source of the same series on the same column.
-    pub fn store(&self) -> Result<()> {
-        self.remove()?;
-        let (condition, attachment) = (self.condition.as_ref(), self.attachment());
-        let role = match self.usage {
-            Usage::Read(role) => role,
-            Usage::Attached(_) => None,
-        };
-        spi::execute_as_owner(
-            STORE,
-            &[
-                &self.series,
-                &self.table,
-                &self.column,
-                &self.scope_column,
-                &self.date_column,
-                &condition.map(|condition| condition.written.as_str()),
-                &condition.map(|condition| condition.template.as_str()),
-                &condition.map(|condition| condition.columns.clone()),
-                &role,
-                &attachment.map(|attachment| attachment.trigger.as_str()),
-                &self.is_at_commit(),
-                &attachment.map(|attachment| attachment.search_path.as_str()),
-            ],
-        )
-    }
-
-    pub fn remove(&self) -> Result<()> {
-        spi::execute_as_owner(REMOVE, &[&self.series, &self.table, &self.column])
-    }
-
-    /// Its columns in `table`, if they are there and have types that can serve.
-    pub fn columns(&self, table: &Relation) -> Result<Columns> {
-        let find = |name: &String, fits: fn(&Column) -> bool, types: &str| {
-            let column = table
-                .column(name)
-                .ok_or_else(|| self.no_column(table, name))?;
-            match fits(&column) {
-                true => Ok(column),
-                false => Err(self.refusal(
-                    table,
-                    &format!("{} is not {types}", quoted(name)),
-                    "Choose a column of such a type.",
-                )),
-            }
-        };
-        let number = |c: &Column| c.kind.is_text() || c.kind.is_integer();
-        let scope = |name| {
-            find(
-                name,
-                |c| c.kind.is_scope(),
-                "text, a number, a uuid or an enum",
-            )
-        };
-        let date = |name| find(name, |c| c.kind.is_date(), "a date or a timestamp");
-        Ok(Columns {
-            number: find(&self.column, number, "text or an integer")?,
-            scope: self.scope_column.as_ref().map(scope).transpose()?,
-            date: self.date_column.as_ref().map(date).transpose()?,
-        })
-    }
-
-    pub fn no_column(&self, table: &Relation, name: &str) -> Error {
-        let reason = format!("there is no column {}", quoted(name));
-        self.refusal(table, &reason, "Name a column of that table.")
-    }
-
-    /// `schema.table.column`, for messages.
-    pub fn place(&self, table: &Relation) -> String {
-        format!("{}.{}", table.name, quoted(&self.column))
-    }
-
-    #[cold]
-    pub fn refusal(&self, table: &Relation, reason: &str, hint: &str) -> Error {
-        Error::invalid(
-            format!(
-                "series \"{}\" on {}: {reason}",
-                self.series,
-                self.place(table)
-            ),
-            hint,
-        )
-    }
+    }))
 }

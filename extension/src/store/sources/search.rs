@@ -2,9 +2,9 @@
 //!
 //! It may let other rows through, since each is read in full afterwards, but it may miss none.
 
-use serialno_core::{Definition, Key, Period, Search};
+use serialno_core::{Definition, Format, Key, Period, Search};
 
-use super::registry::Columns;
+use super::record::{Columns, Record};
 use crate::pg::any::Kind;
 use crate::pg::relation::{Column, quoted};
 
@@ -22,25 +22,38 @@ impl Filter {
         }
     }
 
+    /// The rows of every counter of `scope`.
+    pub fn scope_of(series: &Definition, scope: &str, columns: &Columns) -> Self {
+        let mut filter = Self::constant(true);
+        if columns.scope.is_some() && !series.formats().any(Format::has_scope) {
+            filter.sql = filter.scope(columns.scope.as_ref(), scope);
+        }
+        filter
+    }
+
+    /// The rows of one counter. With `trust_dates`, only those whose date column is in its period.
     pub fn counter(
         series: &Definition,
-        scope: &str,
-        period: Option<Period>,
+        (scope, period): (&str, Option<Period>),
+        record: &Record,
         columns: &Columns,
+        trust_dates: bool,
     ) -> Self {
         let mut filter = Self::constant(false);
-        let letters = series.searches_meet_letters();
         for search in series.searches(scope, period, columns.number.kind.is_integer()) {
             let Search {
                 prefix,
                 by_scope,
                 by_date,
             } = search;
-            let mut tests = vec![filter.prefix(&columns.number, &prefix, letters)];
-            if by_scope {
+            let mut tests =
+                vec![filter.prefix(&columns.number, &prefix, series.searches_meet_letters())];
+            if by_scope && record.source.scope.is_none() {
                 tests.push(filter.scope(columns.scope.as_ref(), scope));
             }
-            if let Some(period) = period.filter(|_| by_date) {
+            if let Some(period) =
+                period.filter(|_| by_date || trust_dates && columns.date.is_some())
+            {
                 tests.push(dated(columns.date.as_ref(), period, series.year_starts));
             }
             filter.sql += &format!(" OR ({})", tests.join(") AND ("));
@@ -59,15 +72,17 @@ impl Filter {
         format!("${}{cast}", self.arguments.len())
     }
 
-    /// The values that start with `prefix` and then a digit, or with `letters` a capital too.
+    /// The values that start with `prefix` and then a digit or, with `letters`, a capital.
     fn prefix(&mut self, column: &Column, prefix: &str, letters: bool) -> String {
         let name = reference(column);
         if column.kind.is_integer() {
             return integer_ranges(&name, prefix);
         }
         let from = self.parameter(column, format!("{prefix}0"));
-        let past = if letters { '[' } else { ':' };
-        let below = self.parameter(column, format!("{prefix}{past}"));
+        let below = self.parameter(
+            column,
+            format!("{prefix}{}", if letters { '[' } else { ':' }),
+        );
         // One spelling for indexes with pattern operators, and one for those in the "C" collation.
         let mut sql = format!(
             "{name} ~>=~ {from} AND {name} ~<~ {below} \
@@ -81,8 +96,11 @@ impl Filter {
             column.sorts_before(prefix, &text) && column.sorts_before(&text, &end)
         };
         // No range is sure to hold all letters: some alphabets put AA after Z.
-        let samples = ["0", "1", "9", "9999999999999999999"];
-        if !letters && samples.into_iter().all(inside) {
+        if !letters
+            && ["0", "1", "9", "9999999999999999999"]
+                .into_iter()
+                .all(inside)
+        {
             let (from, below) = (
                 self.parameter(column, prefix.to_owned()),
                 self.parameter(column, end),
@@ -105,20 +123,34 @@ impl Filter {
             (Kind::Integer(_) | Kind::Numeric, Ok(number), _) => format!("{name} = {number}"),
             (Kind::Uuid, _, Ok(uuid)) => format!("{name} = '{uuid}'"),
             (Kind::Integer(_) | Kind::Uuid, ..) => false.to_string(),
-            (Kind::Text | Kind::Padded, ..) => {
-                // Trailing spaces do not make another scope. Equality is kept apart from that range,
-                // as only equality lets an index go on to its next column.
-                let exact = self.parameter(column, scope.to_owned());
-                let padded =
-                    self.parameter(column, scope.to_owned() + &" ".repeat(2 * Key::MAX_CHARS));
-                format!("{name} = {exact} OR {name} > {exact} AND {name} <= {padded}")
-            }
-            _ => true.to_string(),
+            (Kind::Text | Kind::Padded, ..) => self.spelled(column, scope, None),
+            _ => match column.citext_schema() {
+                Some(schema) => self.spelled(column, scope, Some(&schema)),
+                None => true.to_string(),
+            },
         };
         match scope.is_empty() {
             true => format!("{name} IS NULL OR {equal}"),
             false => equal,
         }
+    }
+
+    /// The text that spells `scope`. `citext` is the schema of that type, if the column has it.
+    fn spelled(&mut self, column: &Column, scope: &str, citext: Option<&str>) -> String {
+        let mut test = |operator: &str, text: String| {
+            let (name, value) = (reference(column), self.parameter(column, text));
+            match citext {
+                Some(schema) => {
+                    format!("{name} OPERATOR({schema}.{operator}) {value}::{schema}.citext")
+                }
+                None => format!("{name} {operator} {value}"),
+            }
+        };
+        // Trailing spaces do not make another scope. Equality is kept apart from that range, as only
+        // equality lets an index go on to its next column.
+        let padded = scope.to_owned() + &" ".repeat(2 * Key::MAX_CHARS);
+        let (equal, above) = (test("=", scope.into()), test(">", scope.into()));
+        format!("{equal} OR {above} AND {}", test("<=", padded))
     }
 }
 
@@ -149,15 +181,13 @@ fn dated(column: Option<&Column>, period: Period, year_starts: u8) -> String {
     let (Some(column), Some(first), Some(last)) = (column, days().next(), days().last()) else {
         return false.to_string();
     };
-    // An instant is compared in the connection's zone, up to 26 hours away from the series'.
-    let slack = if column.kind == Kind::Timestamptz {
-        2
-    } else {
-        0
-    };
     let name = reference(column);
-    format!(
-        "{name} >= date '{first}' - {slack} AND {name} < date '{last}' + {}",
-        slack + 1
-    )
+    // These bounds are constants, by which the planner leaves partitions out.
+    match column.kind {
+        Kind::Timestamptz => format!(
+            "{name} >= (date '{first}' - 1)::timestamp AT TIME ZONE 'UTC' \
+             AND {name} < (date '{last}' + 2)::timestamp AT TIME ZONE 'UTC'"
+        ),
+        _ => format!("{name} >= date '{first}' AND {name} < date '{last}' + 1"),
+    }
 }

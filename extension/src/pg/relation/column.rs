@@ -1,24 +1,15 @@
-//! Users' tables and their columns, as the catalog has them now.
+//! A column of a user's table, and values in its type.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
-use pgrx::PgList;
 use pgrx::pg_sys::{self, Datum, Oid};
 use serialno_core::Value;
 
-use super::any::Kind;
-use super::datum::{Typed, c_string, decode};
-
-pub struct Relation {
-    pub oid: Oid,
-    /// With its schema, and quoted where SQL needs it.
-    pub name: String,
-    pub owner: Oid,
-    /// An ordinary or partitioned table, as opposed to a view or the like.
-    pub is_table: bool,
-    pub is_temporary: bool,
-    is_partition: bool,
-}
+use super::name::owned;
+use super::table::Relation;
+use crate::pg::any::{Any, Kind};
+use crate::pg::datum::{FromSql, Typed, c_string};
+use crate::pg::time::Moment;
 
 #[derive(Clone)]
 pub struct Column {
@@ -35,73 +26,14 @@ pub struct Column {
     collation: Oid,
 }
 
-/// # Safety
-/// `text` is a C string in the database's encoding.
-pub(super) unsafe fn owned(text: *const c_char) -> String {
-    // SAFETY: as the caller promises.
-    unsafe { decode(CStr::from_ptr(text).to_bytes()) }.into_owned()
-}
-
-/// `name` as SQL spells an identifier.
-pub fn quoted(name: &str) -> String {
-    // SAFETY: the result is a C string, which is copied while its input is alive.
-    unsafe { owned(pg_sys::quote_identifier(c_string(name).as_ptr())) }
+/// How a column's own comparison takes several spellings as one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Folding {
+    Citext,
+    Collation(Oid),
 }
 
 impl Relation {
-    /// None if it has been dropped.
-    pub fn find(oid: Oid) -> Option<Self> {
-        // SAFETY: the cache's entry is a row of `pg_class`, read before it is released.
-        unsafe {
-            let entry =
-                pg_sys::SearchSysCache1(pg_sys::SysCacheIdentifier::RELOID as i32, oid.into());
-            let row = &*pg_sys::heap_tuple_get_struct::<pg_sys::FormData_pg_class>(entry.as_mut()?);
-            let schema = pg_sys::get_namespace_name(row.relnamespace);
-            let relation = Self {
-                oid,
-                name: owned(pg_sys::quote_qualified_identifier(
-                    schema,
-                    row.relname.data.as_ptr(),
-                )),
-                owner: row.relowner,
-                is_table: [pg_sys::RELKIND_RELATION, pg_sys::RELKIND_PARTITIONED_TABLE]
-                    .contains(&(row.relkind as u8)),
-                is_temporary: row.relpersistence as u8 == pg_sys::RELPERSISTENCE_TEMP,
-                is_partition: row.relispartition,
-            };
-            pg_sys::ReleaseSysCache(entry);
-            Some(relation)
-        }
-    }
-
-    /// Keeps the table's name and columns as they are until the transaction ends.
-    pub fn lock_to_read(oid: Oid) {
-        // SAFETY: any OID can be locked.
-        unsafe { pg_sys::LockRelationOid(oid, pg_sys::AccessShareLock.cast_signed()) }
-    }
-
-    /// Also keeps others from writing rows, as creating a trigger does.
-    pub fn lock_out_writers(oid: Oid) {
-        // SAFETY: any OID can be locked.
-        unsafe { pg_sys::LockRelationOid(oid, pg_sys::ShareRowExclusiveLock.cast_signed()) }
-    }
-
-    /// The table itself, and then those that it is a partition of.
-    pub fn lineage(&self) -> Vec<Oid> {
-        unsafe extern "C-unwind" {
-            fn get_partition_ancestors(relation: Oid) -> *mut pg_sys::List;
-        }
-        let mut lineage = vec![self.oid];
-        if self.is_partition {
-            // SAFETY: the boundary catches a jump, and the result is a list of OIDs.
-            unsafe {
-                let list = pg_sys::ffi::pg_guard_ffi_boundary(|| get_partition_ancestors(self.oid));
-                lineage.extend(PgList::<()>::from_pg(list).iter_oid());
-            }
-        }
-        lineage
-    }
-
     /// The column of exactly this name. System columns do not count.
     pub fn column(&self, name: &str) -> Option<Column> {
         // SAFETY: the cache's entry is a row of `pg_attribute`, copied before it is released.
@@ -137,6 +69,41 @@ impl Relation {
 }
 
 impl Column {
+    /// Its type as SQL spells it.
+    pub fn type_name(&self) -> String {
+        // SAFETY: a catalog look-up, which gives a C string.
+        unsafe {
+            owned(pg_sys::format_type_with_typemod(
+                self.sql_type,
+                self.modifier,
+            ))
+        }
+    }
+
+    /// The schema of the type `citext`, quoted, if the column has that type.
+    pub fn citext_schema(&self) -> Option<String> {
+        let Kind::Words(_) = self.kind else {
+            return None;
+        };
+        // SAFETY: catalog look-ups, which give a C string.
+        let name = unsafe {
+            owned(pg_sys::format_type_be_qualified(pg_sys::getBaseType(
+                self.sql_type,
+            )))
+        };
+        name.strip_suffix(".citext").map(str::to_owned)
+    }
+
+    pub fn folding(&self) -> Option<Folding> {
+        if self.citext_schema().is_some() {
+            return Some(Folding::Citext);
+        }
+        let is_special = ![Oid::INVALID, pg_sys::DEFAULT_COLLATION_OID].contains(&self.collation);
+        // SAFETY: a catalog look-up.
+        (is_special && !unsafe { pg_sys::get_collation_isdeterministic(self.collation) })
+            .then_some(Folding::Collation(self.collation))
+    }
+
     /// Whether `first` sorts before `second` in this text column's collation.
     pub fn sorts_before(&self, first: &str, second: &str) -> bool {
         let (first, second) = (c_string(first), c_string(second));
@@ -155,7 +122,7 @@ impl Column {
 
     /// `value` in the column's type. The caller has checked it against `max_chars`.
     #[inline]
-    pub(super) fn datum(&self, value: Value) -> Datum {
+    pub(in crate::pg) fn datum(&self, value: Value) -> Datum {
         match (value, self.sql_type) {
             (Value::Text(text), pg_sys::TEXTOID | pg_sys::VARCHAROID) => text.datum(),
             (Value::Integer(number), pg_sys::INT8OID) => number.datum(),
@@ -180,5 +147,35 @@ impl Column {
                 self.modifier,
             )
         }
+    }
+}
+
+impl Folding {
+    /// A hash of 64 bits that all spellings of `text` share.
+    pub fn hash(self, text: &str) -> i64 {
+        let [lower, hash] = [pg_sys::F_LOWER_TEXT, pg_sys::F_HASHTEXTEXTENDED].map(Oid::from);
+        // SAFETY: both functions take text, and the second a seed too.
+        unsafe {
+            let default = pg_sys::DEFAULT_COLLATION_OID;
+            let (text, collation) = match self {
+                Self::Citext => (
+                    pg_sys::OidFunctionCall1Coll(lower, default, text.datum()),
+                    default,
+                ),
+                Self::Collation(collation) => (text.datum(), collation),
+            };
+            pg_sys::OidFunctionCall2Coll(hash, collation, text, 0_i64.datum()).value() as i64
+        }
+    }
+}
+
+impl FromSql<'_> for Moment {
+    const TYPES: &'static [Oid] = &[pg_sys::DATEOID];
+
+    unsafe fn from_datum(datum: Datum) -> Self {
+        // SAFETY: the datum is a `date`.
+        unsafe { Any::new(datum, Kind::Date) }
+            .moment()
+            .expect("a date")
     }
 }

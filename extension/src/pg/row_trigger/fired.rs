@@ -1,24 +1,25 @@
-//! Row triggers on users' tables.
+//! The rows that a trigger is called with, and the one that it returns.
 
 use std::cell::{RefCell, RefMut};
-use std::ffi::CStr;
-use std::fmt;
 
-use pgrx::pg_sys::{self, Datum, FunctionCallInfo, HeapTuple, Oid, TransactionId, TriggerData};
+use pgrx::pg_sys::submodules::htup;
+use pgrx::pg_sys::{self, Datum, FunctionCallInfo, HeapTuple, Oid, TriggerData};
 use serialno_core::{Result, Value};
 
-use super::any::Any;
-use super::call::{Argument, Call, Output};
-use super::condition::Compiled;
-use super::relation::{Column, owned};
-use super::site::Site;
-use super::trigger::Trigger;
+use super::address::{Address, Tid, Writer};
+use super::life::RowLife;
+use crate::pg::any::Any;
+use crate::pg::call::{Argument, Call, Output};
+use crate::pg::condition::Compiled;
+use crate::pg::relation::{Column, owned};
+use crate::pg::site::Site;
+use crate::pg::trigger::Trigger;
 
 /// An INSERT or UPDATE of one row. `S` is what the function keeps for the length of a statement.
 ///
 /// Every [`Column`] given to it must be of [`RowTrigger::table`].
 pub struct RowTrigger<'a, S> {
-    data: &'a TriggerData,
+    pub(super) data: &'a TriggerData,
     kept: &'a Kept<S>,
     memory: pg_sys::MemoryContext,
 }
@@ -40,17 +41,12 @@ impl<S> Default for Kept<S> {
 /// The row that a BEFORE trigger lets through.
 pub struct NewRow(HeapTuple);
 
-/// Where a version of a row is stored. It prints as a `tid`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub table: Oid,
-    block: u32,
-    offset: u16,
-}
-
-/// A transaction or subtransaction that has written something.
+/// The row before an UPDATE, or the one that is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Writer(TransactionId);
+pub enum Side {
+    Old,
+    New,
+}
 
 impl<'a, S: 'static> Argument<'a> for RowTrigger<'a, S> {
     #[inline]
@@ -119,18 +115,25 @@ impl<'a, S> RowTrigger<'a, S> {
     }
 
     #[inline]
-    pub fn new_value(&self, column: &Column) -> Option<Any<'a>> {
-        self.value(self.new_tuple(), column)
-    }
-
-    /// None in an INSERT.
-    #[inline]
-    pub fn old_value(&self, column: &Column) -> Option<Any<'a>> {
-        (!self.is_insert()).then(|| self.value(self.data.tg_trigtuple, column))?
+    pub(super) fn new_slot(&self) -> *mut pg_sys::TupleTableSlot {
+        match self.is_insert() {
+            true => self.data.tg_trigslot,
+            false => self.data.tg_newslot,
+        }
     }
 
     #[inline]
-    fn value(&self, tuple: HeapTuple, column: &Column) -> Option<Any<'a>> {
+    fn tuple(&self, side: Side) -> Option<HeapTuple> {
+        match side {
+            Side::Old => (!self.is_insert()).then_some(self.data.tg_trigtuple),
+            Side::New => Some(self.new_tuple()),
+        }
+    }
+
+    /// None for a null, and for the old row of an INSERT.
+    #[inline]
+    pub fn value(&self, side: Side, column: &Column) -> Option<Any<'a>> {
+        let tuple = self.tuple(side)?;
         // It raises no error for a column of the table, so it needs no guard.
         unsafe extern "C" {
             fn SPI_getbinval(
@@ -153,15 +156,14 @@ impl<'a, S> RowTrigger<'a, S> {
         }
     }
 
-    /// Whether the new row meets the statement's condition number `index`.
-    pub fn meets(&self, index: usize, condition: &str, author: Oid) -> Result<bool> {
+    /// Whether the row meets the statement's condition number `index`.
+    pub fn meets(&self, side: Side, index: usize, condition: &str, author: Oid) -> Result<bool> {
         let mut conditions = self.kept.conditions.borrow_mut();
         let len = conditions.len().max(index + 1);
         conditions.resize_with(len, || None);
-        let row = if self.is_insert() {
-            self.data.tg_trigslot
-        } else {
-            self.data.tg_newslot
+        let row = match side {
+            Side::Old => self.data.tg_trigslot,
+            Side::New => self.new_slot(),
         };
         // SAFETY: a condition is compiled for this table, in the memory that `kept` goes with.
         unsafe {
@@ -191,7 +193,10 @@ impl<'a, S> RowTrigger<'a, S> {
 
     /// The new row with the old row's value in `column`.
     pub fn with_old_value(&self, column: &Column) -> NewRow {
-        self.with_datum(column, self.old_value(column).map(|value| value.datum))
+        self.with_datum(
+            column,
+            self.value(Side::Old, column).map(|value| value.datum),
+        )
     }
 
     #[inline]
@@ -212,21 +217,33 @@ impl<'a, S> RowTrigger<'a, S> {
         })
     }
 
-    /// In an AFTER trigger, where the row was (unless it is new) and where it is.
-    pub fn addresses(&self) -> (Option<Address>, Address) {
-        let address = |tuple: HeapTuple| {
+    /// In a BEFORE trigger, the time that the statement spends on this row.
+    #[inline]
+    pub fn life(&self) -> RowLife {
+        RowLife::current()
+    }
+
+    /// Where the row was before an UPDATE, and who wrote it there.
+    #[inline]
+    pub fn old_version(&self) -> Option<(Address, Writer)> {
+        let tuple = self.tuple(Side::Old)?;
+        // SAFETY: the tuple outlives the call.
+        let writer = unsafe { htup::HeapTupleHeaderGetXmin((*tuple).t_data) };
+        Some((self.address(tuple), Writer(writer)))
+    }
+
+    /// In an AFTER trigger, where the row is.
+    pub fn new_address(&self) -> Address {
+        self.address(self.new_tuple())
+    }
+
+    #[inline]
+    fn address(&self, tuple: HeapTuple) -> Address {
+        Address {
+            table: self.table(),
             // SAFETY: the tuple outlives the call.
-            let (block, offset) = pgrx::itemptr::item_pointer_get_both(unsafe { (*tuple).t_self });
-            Address {
-                table: self.table(),
-                block,
-                offset,
-            }
-        };
-        (
-            (!self.is_insert()).then(|| address(self.data.tg_trigtuple)),
-            address(self.new_tuple()),
-        )
+            tid: Tid::new(unsafe { (*tuple).t_self }),
+        }
     }
 }
 
@@ -234,40 +251,5 @@ impl Output for NewRow {
     #[inline]
     unsafe fn finish(self, _: FunctionCallInfo) -> Datum {
         self.0.into()
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({},{})", self.block, self.offset)
-    }
-}
-
-impl Writer {
-    pub fn current() -> Self {
-        // SAFETY: inside a transaction that may write.
-        Self(unsafe { pg_sys::GetCurrentTransactionId() })
-    }
-
-    pub fn top() -> Self {
-        // SAFETY: as in `current`.
-        Self(unsafe { pg_sys::GetTopTransactionId() })
-    }
-
-    /// Whether it is part of this transaction and has not been rolled back.
-    pub fn stands(self) -> bool {
-        // SAFETY: reads the transaction's state.
-        unsafe { pg_sys::TransactionIdIsCurrentTransactionId(self.0) }
-    }
-}
-
-/// Whether this connection has the settings that every dump starts with.
-#[inline]
-pub fn is_restoring() -> bool {
-    // SAFETY: only this thread writes the settings, and the path is always a C string.
-    unsafe {
-        !pg_sys::check_function_bodies
-            && !pg_sys::row_security
-            && CStr::from_ptr(pg_sys::namespace_search_path).is_empty()
     }
 }

@@ -1,0 +1,77 @@
+//! One spelling for each scope, where a scope column takes `acme` and `Acme` as one.
+//!
+//! The first spelling that gets a counter is kept in `serialno.spelling`, under a hash that the
+//! others share.
+
+use foldhash::HashMap;
+use pgrx::pg_sys::Oid;
+use serialno_core::{Result, clean_scope};
+
+use crate::pg::lock::LockMode;
+use crate::pg::relation::{Folding, own_table};
+use crate::pg::spi;
+use crate::pg::table::{Keys, Table};
+
+const RECORD: &str = "INSERT INTO serialno.spelling VALUES ($1, $2) ON CONFLICT DO NOTHING";
+
+/// The spellings that one scan or statement has met, for one series.
+#[derive(Default)]
+pub struct Spellings {
+    by_key: HashMap<String, String>,
+    unrecorded: Vec<String>,
+}
+
+impl Spellings {
+    /// The spelling that counts for `scope`. Where none is recorded, it is the first one asked for.
+    pub fn of(&mut self, series: &str, folding: Folding, scope: &str) -> &str {
+        self.under(key_of(series, folding, scope), scope)
+    }
+
+    fn under(&mut self, key: String, scope: &str) -> &str {
+        self.by_key.entry(key).or_insert_with_key(|key| {
+            stored(key).unwrap_or_else(|| {
+                self.unrecorded.push(key.clone());
+                clean_scope(scope).to_owned()
+            })
+        })
+    }
+
+    /// As [`Spellings::of`], for a scope that is about to get a counter.
+    pub fn recorded(&mut self, series: &str, folding: Folding, scope: &str) -> Result<&str> {
+        let key = key_of(series, folding, scope);
+        self.under(key.clone(), scope);
+        self.record()?;
+        Ok(&self.by_key[&key])
+    }
+
+    /// Has all spellings of `scope` count as this one, whatever is recorded.
+    pub fn prefer(&mut self, series: &str, folding: Folding, scope: &str) {
+        (self.by_key).insert(key_of(series, folding, scope), scope.to_owned());
+    }
+
+    /// Records the new spellings. Another transaction's, recorded first, takes the place of one.
+    pub fn record(&mut self) -> Result<()> {
+        if self.unrecorded.is_empty() || table().is_none() {
+            return Ok(());
+        }
+        self.unrecorded.sort_unstable();
+        for key in std::mem::take(&mut self.unrecorded) {
+            spi::execute_as_owner(RECORD, &[&key, &self.by_key[&key]])?;
+            self.by_key.extend(stored(&key).map(|scope| (key, scope)));
+        }
+        Ok(())
+    }
+}
+
+fn key_of(series: &str, folding: Folding, scope: &str) -> String {
+    format!("{series}:{:016x}", folding.hash(clean_scope(scope)))
+}
+
+fn table() -> Option<Oid> {
+    own_table(c"spelling")
+}
+
+fn stored(key: &str) -> Option<String> {
+    let table = Table::open(table()?, LockMode::Read);
+    table.newest(Keys::One(key), |row| row.get(2)).next()
+}
