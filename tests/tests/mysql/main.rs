@@ -5,6 +5,7 @@ mod attach;
 mod compiled;
 mod concurrent;
 mod differential;
+mod galera;
 mod jdbc;
 mod manual;
 mod migrate;
