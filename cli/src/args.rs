@@ -58,6 +58,11 @@ with this in serialno.toml:
   format = \"INV-{YYYY}-{n:6}\"
   reset = \"yearly\"")]
     Apply(Apply),
+    /// Print what migrate or apply would do, as a script for a migration tool or an administrator
+    #[command(after_help = "Examples:
+  serialno sql --engine postgres > install.sql
+  serialno sql serialno.toml --url postgres://localhost/development > numbers.sql")]
+    Sql(Sql),
     /// Take the next numbers of a counter
     #[command(
         after_help = "With --scope or --at, KEY is a series and the numbers are in its format.
@@ -196,6 +201,39 @@ pub struct ApplyOptions {
     /// MySQL: the account that triggers run as, if the deploying one will not last
     #[arg(long, value_name = "USER@HOST")]
     pub definer: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("subject").required(true))]
+pub struct Sql {
+    /// Print what apply would do with this file, in any database that is like the one of --url
+    #[arg(group = "subject", conflicts_with_all = ["procedures_only", "replace_procedure"])]
+    pub file: Option<PathBuf>,
+    /// Print the install or upgrade for this server, with no connection
+    #[arg(long, group = "subject", conflicts_with_all = ["prune", "definer"])]
+    pub engine: Option<Server>,
+    /// PostgreSQL: the edition. With --engine the default is sql
+    #[arg(long)]
+    pub edition: Option<Edition>,
+    /// MySQL and MariaDB: what SELECT VERSION() gives. The defaults are 8.4 and 10.11.8
+    #[arg(long, value_name = "VERSION", conflicts_with = "file")]
+    pub server_version: Option<String>,
+    #[command(flatten)]
+    pub routines: Routines,
+    /// Also remove what the file does not name
+    #[arg(long)]
+    pub prune: bool,
+    /// MySQL: the account that triggers run as, if the one that runs the script will not last
+    #[arg(long, value_name = "USER@HOST")]
+    pub definer: Option<String>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum Server {
+    #[value(alias = "postgresql")]
+    Postgres,
+    Mysql,
+    Mariadb,
 }
 
 #[derive(clap::Args)]

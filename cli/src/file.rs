@@ -97,7 +97,22 @@ struct ColumnEntry {
     copies: bool,
 }
 
-pub fn read(path: &Path) -> Result<Wanted> {
+/// The file's wishes. To `prune` by, it must have some.
+pub fn read(path: &Path, prune: bool) -> Result<Wanted> {
+    let wanted = read_any(path)?;
+    if prune && wanted.catalog.series.is_empty() && wanted.catalog.redis.is_none() {
+        return Err(Error::new(
+            format!(
+                "{} is empty, so --prune would remove everything",
+                path.display()
+            ),
+            "Check the file. If that is meant, put the line [series.next_serial] in it.",
+        ));
+    }
+    Ok(wanted)
+}
+
+fn read_any(path: &Path) -> Result<Wanted> {
     let name = path.display();
     let read = fs::File::open(path).and_then(|file| io::read_to_string(file.take(MAX_BYTES + 1)));
     let text = read.map_err(|error| {

@@ -9,6 +9,7 @@ mod error;
 mod file;
 mod output;
 mod patience;
+mod script;
 
 use std::process::ExitCode;
 

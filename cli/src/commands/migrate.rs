@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Context, Outcome, labelled};
+use super::{Context, Outcome, commented};
 use crate::args::Migrate;
 use crate::engine::{self, Access, Progress};
 use crate::error::Result;
@@ -10,16 +10,17 @@ pub fn run(mut context: Context, args: Migrate) -> Result<Outcome> {
     let mut engine = engine::connect_as(args.edition, context.url()?, access, &context.common)?;
     if args.dry_run {
         let status = engine.status(args.routines)?;
-        let report = json!({ "pending": status.pending, "notes": status.notes, "sql": status.sql });
-        let notes: Vec<String> = labelled("note", &status.notes).collect();
-        let comments = notes
-            .iter()
-            .flat_map(|note| note.lines())
-            .map(|line| format!("-- {line}"));
         let sql = if status.pending.is_empty() {
-            "-- Nothing to do."
+            ""
         } else {
             &status.sql
+        };
+        let report = json!({ "pending": status.pending, "notes": status.notes, "sql": sql });
+        let comments = commented(&status.notes);
+        let sql = if sql.is_empty() {
+            "-- Nothing to do."
+        } else {
+            sql
         };
         context
             .output

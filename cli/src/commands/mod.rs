@@ -16,6 +16,7 @@ mod next;
 mod preview;
 mod rewind;
 mod skip;
+mod sql;
 mod status;
 mod sync;
 mod void;
@@ -52,6 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         Command::Migrate(args) => migrate::run(context, args),
         Command::Status(args) => status::run(context, args),
         Command::Apply(args) => apply::run(context, args),
+        Command::Sql(args) => sql::run(context, args),
         Command::Next(args) => next::run(context, args),
         Command::List(args) => list::run(context, args),
         Command::Advance(args) => advance::run(context, args),
@@ -116,4 +118,11 @@ impl Outcome {
 /// Each of `items` as a line that starts with `label`.
 fn labelled<'a>(label: &'a str, items: &'a [String]) -> impl Iterator<Item = String> + 'a {
     items.iter().map(move |item| format!("{label}: {item}"))
+}
+
+/// `notes` as the comments at the head of a script.
+fn commented(notes: &[String]) -> impl Iterator<Item = String> {
+    let comment =
+        |note: String| Vec::from_iter(note.split(['\n', '\r']).map(|line| format!("-- {line}")));
+    labelled("note", notes).flat_map(comment)
 }

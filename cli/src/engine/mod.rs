@@ -21,7 +21,7 @@ pub use report::{CounterRow, Each, Fault, Finding, Progress, Status};
 
 use self::calls::Document;
 use self::tables::Described;
-use crate::args::{self, ApplyOptions, Common, Routines};
+use crate::args::{self, ApplyOptions, Common, Routines, Server};
 use crate::catalog::Catalog;
 use crate::connection::{Connection, Family, Target};
 use crate::error::{Error, ErrorKind, Result, USE_PRIMARY};
@@ -47,6 +47,14 @@ pub trait Engine: Send {
     fn migrate(&mut self, routines: Routines, done: &mut Progress) -> Result<()>;
 
     fn apply(&mut self, wanted: Wanted, args: &ApplyOptions, done: &mut Progress) -> Result<()>;
+
+    /// What `apply` would do, as a script for any database with the same tables and definitions.
+    fn script(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<String>;
 
     fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>>;
 
@@ -119,10 +127,7 @@ pub fn connect_as(
 /// The engine for what the database has, and whether the database is read-only.
 fn engine_for(mut db: Connection, asked: Option<args::Edition>) -> Result<(Box<dyn Engine>, bool)> {
     match db.family() {
-        Family::MySql if asked == Some(args::Edition::Extension) => Err(Error::new(
-            "the extension is for PostgreSQL only",
-            "Leave out --edition.",
-        )),
+        Family::MySql if asked == Some(args::Edition::Extension) => Err(no_extension()),
         Family::MySql => {
             let (dialect, is_read_only) = sql::mysql::greet(&mut db)?;
             Ok((Box::new(sql::Sql::new(db, dialect)), is_read_only))
@@ -139,6 +144,27 @@ fn engine_for(mut db: Connection, asked: Option<args::Edition>) -> Result<(Box<d
             Ok((engine, server.is_read_only))
         }
     }
+}
+
+/// The script that installs or upgrades serialno in any database of such a `server`.
+pub fn install_script(server: Server, args: &args::Sql) -> Result<String> {
+    let version = |default| args.server_version.as_deref().unwrap_or(default);
+    match (server, args.edition == Some(args::Edition::Extension)) {
+        (Server::Postgres, true) => Ok(extension::install_script()),
+        (Server::Postgres, false) => sql::postgres::install_script(),
+        (_, true) => Err(no_extension()),
+        (Server::Mysql, _) => sql::mysql::install_script(version("8.4"), args.routines),
+        (Server::Mariadb, _) => {
+            sql::mysql::install_script(&format!("{}-MariaDB", version("10.11.8")), args.routines)
+        }
+    }
+}
+
+fn no_extension() -> Error {
+    Error::new(
+        "the extension is for PostgreSQL only",
+        "Leave out --edition.",
+    )
 }
 
 impl Access {

@@ -23,6 +23,7 @@ mod refusals;
 mod repairs;
 mod restores;
 mod scopes;
+mod scripts;
 mod sources;
 mod tenants;
 mod tokens;

@@ -34,24 +34,34 @@ pub fn apply(
     if !args.prune {
         done.note_leftovers(current.leftovers(&wanted));
     }
-    if !args.dry_run {
-        for name in syncable(&wanted) {
-            let sync = call!(sync(series => name));
-            done.caught_up(name, postgres::deploy(db, |db| db.value(&sync))?);
-        }
+    for name in syncable(&wanted) {
+        let count = match args.dry_run {
+            true if changes.iter().any(|it| it.series() == Some(name)) => 0,
+            true => db.value(format!(
+                "SELECT count(*) FROM ({}) findings WHERE problem = 'ahead'",
+                call!(audit(series => name))
+            ))?,
+            false => postgres::deploy(db, |db| db.value(call!(sync(series => name))))?,
+        };
+        done.caught_up(name, count);
     }
     Ok(())
 }
 
 /// The series that a deploy syncs. `sync` would move a cycling one as if it had been asked to.
-fn syncable(wanted: &Catalog) -> impl Iterator<Item = &str> {
+pub fn syncable(wanted: &Catalog) -> impl Iterator<Item = &str> {
     let has_sources = |series: &&Definition| wanted.sources_of(&series.name).next().is_some();
     let series = wanted.series.values().filter(|series| !series.cycle);
     series.filter(has_sources).map(|series| &*series.name)
 }
 
 /// The file's wishes in this database's spelling.
-fn adapt(db: &mut Connection, wanted: Wanted, current: &Catalog, prune: bool) -> Result<Catalog> {
+pub fn adapt(
+    db: &mut Connection,
+    wanted: Wanted,
+    current: &Catalog,
+    prune: bool,
+) -> Result<Catalog> {
     let is_on_redis = current.series[Definition::NEXT_SERIAL].mode == Mode::Redis;
     let loses_redis = prune && current.redis.is_some();
     let mode = match wanted.catalog.redis.is_some() || is_on_redis && !loses_redis {
@@ -69,7 +79,7 @@ fn make_all(db: &mut Connection, wanted: &Catalog, prune: bool) -> Result<Vec<Ch
     // Those of an attempt that gave way.
     db.take_notices();
     let mut changes = catalog(db)?.changes_to(wanted, prune);
-    db.run(lock_tables(&changes))?;
+    db.run(lock_tables(&changes).join(";"))?;
     let mut made = Vec::new();
     // Turning Redis on changes the built-in series, so the rest is compared afterwards.
     if let Some(change @ Change::UseRedis(Some(_))) = changes.first() {
@@ -86,7 +96,7 @@ fn make_all(db: &mut Connection, wanted: &Catalog, prune: bool) -> Result<Vec<Ch
 }
 
 /// Writers lock a table before its series, so a deploy that changes both does too.
-fn lock_tables(changes: &[Change]) -> String {
+pub fn lock_tables(changes: &[Change]) -> Vec<String> {
     let attached = changes.iter().filter_map(|change| match change {
         Change::AddSource { old, new } => [Some(new), old.as_ref()]
             .into_iter()
@@ -95,7 +105,7 @@ fn lock_tables(changes: &[Change]) -> String {
         Change::DropSource(old) => Some(old).filter(|it| it.attached),
         _ => None,
     });
-    let lock = |table| format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE;\n");
+    let lock = |table| format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE");
     let tables: BTreeSet<&str> = attached.map(|it| it.table.as_str()).collect();
     tables.into_iter().map(lock).collect()
 }
@@ -109,7 +119,7 @@ fn make(db: &mut Connection, change: &Change) -> Result<()> {
 }
 
 /// The statements that make `change`, unless it sets a Redis URL, which is no text to write down.
-fn calls(change: &Change) -> Vec<String> {
+pub fn calls(change: &Change) -> Vec<String> {
     match change {
         Change::UseRedis(Some(_)) => Vec::new(),
         Change::UseRedis(None) => vec!["SELECT serialno.use_redis(NULL)".into()],

@@ -4,11 +4,14 @@ mod apply;
 mod call;
 mod faults;
 mod install;
+mod script;
 mod triggers;
 
 use serialno_core::plan::KeyRange;
 use serialno_core::sql::Language;
 use serialno_core::{Count, Counter, Edition, Key};
+
+pub use script::install as install_script;
 
 use self::call::call;
 use super::calls::Document;
@@ -84,6 +87,15 @@ impl Engine for Extension {
 
     fn apply(&mut self, wanted: Wanted, args: &ApplyOptions, done: &mut Progress) -> Result<()> {
         apply::apply(self.installed()?, wanted, args, done)
+    }
+
+    fn script(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<String> {
+        script::apply(self.installed()?, wanted, args.prune, done)
     }
 
     fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>> {

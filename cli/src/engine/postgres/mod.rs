@@ -13,6 +13,7 @@ use crate::catalog::Catalog;
 use crate::connection::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::patience::{LOCK_ATTEMPT_SECONDS, retry};
+use crate::script::DEPLOY_LOCK;
 
 /// What a new connection finds.
 pub struct Server {
@@ -38,10 +39,9 @@ pub fn deploy<T>(
     db: &mut Connection,
     mut work: impl FnMut(&mut Connection) -> Result<T>,
 ) -> Result<T> {
-    // The lock's number is "serialno" in ASCII.
     let begin = format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;
-         SELECT pg_advisory_xact_lock(x'73657269616c6e6f'::bigint);
+         SELECT pg_advisory_xact_lock({DEPLOY_LOCK});
          SET LOCAL lock_timeout = '{LOCK_ATTEMPT_SECONDS}s'"
     );
     retry(ErrorKind::Busy, db.lock_timeout, || {

@@ -142,10 +142,7 @@ impl Session<'_> {
                 });
             }
             Change::AddSource { new, .. } => {
-                let found = deployment
-                    .sources_of(&new.series)
-                    .find(|it| it.source == **new);
-                let statements = dialect.store_source(found.expect("a source of the file"));
+                let statements = dialect.store_source(deployment.resolved(new));
                 self.transaction(|it| it.run_all(statements.clone()))?;
             }
             Change::DropSource(old) => {

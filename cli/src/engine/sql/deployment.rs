@@ -21,6 +21,7 @@ use crate::file::Wanted;
 const KEEP: &str = "Keep it in the file, or delete its counters if its numbers may repeat.";
 
 pub struct Deployment<'a> {
+    pub current: Catalog,
     /// What the file asks for, in the database's spelling.
     pub wanted: Catalog,
     pub changes: Vec<Change>,
@@ -59,6 +60,7 @@ impl<'a> Deployment<'a> {
         let mut changes = current.changes_to(&wanted, args.prune);
         let after = current.after(&changes);
         let mut sources = Resolution::among(&mut tables, session, &after.sources)?;
+        (sources.found).sort_by(|a, b| a.source.identity().cmp(&b.source.identity()));
         // Its triggers would fail every insert, over a column that was renamed or dropped.
         let is_named =
             |(source, _): &mut (Source, Error)| wanted.series.contains_key(&source.series);
@@ -80,6 +82,7 @@ impl<'a> Deployment<'a> {
             );
         }
         let deployment = Self {
+            current,
             wanted,
             changes,
             series: after.series,
@@ -146,6 +149,13 @@ impl<'a> Deployment<'a> {
             .found
             .iter()
             .filter(move |it| it.source.series == series)
+    }
+
+    /// A source of the file, as it was found.
+    pub fn resolved(&self, source: &Source) -> &Resolved {
+        let at = (self.sources.found)
+            .binary_search_by_key(&source.identity(), |it| it.source.identity());
+        &self.sources.found[at.expect("a source of the file")]
     }
 
     pub fn occasion(&self, series: &str) -> Occasion {

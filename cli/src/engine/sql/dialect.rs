@@ -14,6 +14,7 @@ use crate::engine::Fault;
 use crate::engine::stored::{Keys, Series};
 use crate::engine::tables::{Described, Filled, Resolved};
 use crate::error::Result;
+use crate::script::Script;
 
 pub type Work<'a> = &'a mut dyn FnMut(&mut Connection) -> Result<()>;
 
@@ -76,7 +77,7 @@ pub struct Step {
     pub early: bool,
 }
 
-pub trait Dialect: Send {
+pub trait Dialect: Scripting + Send {
     fn edition(&self) -> Edition;
 
     fn layout(&self) -> &'static Layout;
@@ -97,9 +98,6 @@ pub trait Dialect: Send {
 
     /// Runs one statement of a [`Step`], giving way to the application while it waits for a lock.
     fn alter(&self, db: &mut Connection, statement: &str) -> Result<()>;
-
-    /// `steps` as a script for the database's own client.
-    fn script(&self, steps: &[Step]) -> String;
 
     // Installing.
 
@@ -150,14 +148,9 @@ pub trait Dialect: Send {
         definer: Option<&str>,
     ) -> Result<()>;
 
-    /// What a deploy does first where it will change these tables' triggers, as writers lock a table
-    /// before its series.
-    fn prepare_tables(&self, tables: &[&Described]) -> Vec<String>;
-
-    /// As [`Dialect::prepare_tables`], for a deploy that will also change these series.
-    fn prepare_changes(&self, tables: &[&Described], _series: &[&str]) -> Vec<String> {
-        self.prepare_tables(tables)
-    }
+    /// What a deploy does first where it will change these series and these tables' triggers, as
+    /// writers lock a table before its series.
+    fn prepare_changes(&self, tables: &[&Described], series: &[&str]) -> Vec<String>;
 
     /// The value of a number or scope column as text, in the row that `row` names, such as `NEW.`.
     fn as_text(&self, column: &Column, row: &str) -> String;
@@ -203,4 +196,25 @@ pub trait Dialect: Send {
         document: Document,
         count: u64,
     ) -> Result<Vec<String>>;
+}
+
+/// What only a script needs from a dialect.
+pub trait Scripting {
+    /// Stops `script` on a server that it was not written for, or where there is no history.
+    fn guard_server(&self, script: &mut Script);
+
+    /// Has the statements that `add` adds run in one transaction, with these series locked.
+    fn script_transaction(
+        &self,
+        script: &mut Script,
+        series: &[&str],
+        add: &mut dyn FnMut(&mut Script),
+    );
+
+    /// SQL for whether a routine that is not serialno's counts in its table, if there can be one.
+    fn has_rival(&self) -> Option<String>;
+
+    /// Moves counters past `found`, a query for their `counter` and highest number `n`, as
+    /// `core` does. With `only_new` it only creates those that are missing.
+    fn catch_up(&self, series: &Definition, found: &str, only_new: bool) -> String;
 }

@@ -9,6 +9,7 @@ use crate::args::Routines;
 use crate::catalog::Catalog;
 use crate::engine::{Fault, Progress, Status};
 use crate::error::{Error, ErrorKind, MIGRATE, Result};
+use crate::script::Script;
 
 impl Session<'_> {
     /// The catalog, given the plan of the `tables`. Before their migrations there is only the
@@ -67,11 +68,10 @@ impl Session<'_> {
 
     pub(super) fn status(&mut self, routines: Routines) -> Result<Status> {
         let plan = self.plan(routines)?;
+        let mut script = Script::new(self.db.language());
+        script.steps(&plan.steps);
         Ok(Status {
-            sql: match plan.steps.is_empty() {
-                true => String::new(),
-                false => self.dialect.script(&plan.steps),
-            },
+            sql: script.finish(),
             pending: plan.steps.into_iter().map(|step| step.name).collect(),
             applied: plan.applied,
             notes: plan.notes,

@@ -50,7 +50,7 @@ impl Session<'_> {
         }
         Ok(Plan {
             applied: history.iter().map(|it| format!("migration {it}")).collect(),
-            newer: history.len() > embedded(layout.folder).len(),
+            newer: history.len() > count(layout),
             steps: pending(layout, history)?,
             notes: Vec::new(),
         })
@@ -66,6 +66,10 @@ impl Session<'_> {
         };
         Ok(self.db.rows(query)?.into_iter().map(applied).collect())
     }
+}
+
+pub fn count(layout: &Layout) -> usize {
+    embedded(layout.folder).len()
 }
 
 fn embedded(folder: &str) -> Vec<Migration> {

@@ -10,6 +10,7 @@ mod migrations;
 pub mod mysql;
 pub mod postgres;
 mod repair;
+mod script;
 mod sources;
 mod templates;
 mod triggers;
@@ -100,6 +101,15 @@ impl Engine for Sql {
 
     fn apply(&mut self, wanted: Wanted, args: &ApplyOptions, done: &mut Progress) -> Result<()> {
         self.session().apply(wanted, args, done)
+    }
+
+    fn script(
+        &mut self,
+        wanted: Wanted,
+        args: &ApplyOptions,
+        done: &mut Progress,
+    ) -> Result<String> {
+        self.session().script(wanted, args, done)
     }
 
     fn next(&mut self, key: Key, count: Count) -> Result<Vec<i64>> {

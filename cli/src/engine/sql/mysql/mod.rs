@@ -8,6 +8,7 @@ mod describe;
 mod replace;
 mod routine;
 mod routines;
+mod script;
 mod session;
 mod tables;
 mod triggers;
@@ -18,6 +19,8 @@ use serialno_core::sql::Language;
 use serialno_core::{Counter, Definition, Edition, Source, sql};
 
 pub use session::greet;
+
+pub use script::install as install_script;
 
 use super::dialect::{Blueprint, Dialect, Layout, Lock, Plan, Step, Work};
 use crate::catalog::Catalog;
@@ -34,6 +37,8 @@ pub struct MySql {
     mariadb: bool,
     mysql5: bool,
     has_snapshot_isolation: bool,
+    /// Whether `CREATE PROCEDURE` takes `IF NOT EXISTS`.
+    has_create_if_missing: bool,
     /// Its name for the isolation level. The other is missing or deprecated.
     isolation: &'static str,
 }
@@ -62,6 +67,7 @@ impl MySql {
                 false => "transaction_isolation",
             },
             mariadb,
+            has_create_if_missing: version >= [8, 0, 29],
             mysql5: !mariadb && version[0] == 5,
             has_snapshot_isolation: mariadb && version[2] >= arrived,
         }
@@ -107,10 +113,6 @@ impl Dialect for MySql {
 
     fn alter(&self, db: &mut Connection, statement: &str) -> Result<()> {
         session::alter(db, statement)
-    }
-
-    fn script(&self, steps: &[Step]) -> String {
-        session::script(steps)
     }
 
     fn present_tables(&self, db: &mut Connection) -> Result<Vec<String>> {
@@ -191,7 +193,7 @@ impl Dialect for MySql {
         }
     }
 
-    fn prepare_tables(&self, _: &[&Described]) -> Vec<String> {
+    fn prepare_changes(&self, _: &[&Described], _: &[&str]) -> Vec<String> {
         Vec::new()
     }
 

@@ -6,7 +6,7 @@ use super::{MySql, Step, replace};
 use crate::engine::sql::templates::{self, Templates};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const MARK: &str = "serialno ";
+pub const MARK: &str = "serialno ";
 
 #[derive(Clone)]
 pub struct Routine {

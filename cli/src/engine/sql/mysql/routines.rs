@@ -90,6 +90,11 @@ pub fn reconcile(
     for (routine, first_twin) in routines {
         let step = match routine.state(&installed) {
             State::Missing if options.procedures_only && routine.kind == "FUNCTION" => continue,
+            // A script that creates it must be able to run twice.
+            State::Missing if first_twin.is_some() => Step {
+                name: routine.to_string(),
+                ..routine.replacement(dialect)
+            },
             State::Missing => routine.creation(),
             State::Differs if !has_newer_tables => match first_twin {
                 Some(_) => routine.replacement(dialect),

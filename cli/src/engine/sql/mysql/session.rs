@@ -1,16 +1,10 @@
 //! The settings of the command's connection, and how it waits for locks.
 
-use super::{MySql, Step};
+use super::MySql;
 use crate::connection::Connection;
 use crate::error::{Error, ErrorKind, Result};
 use crate::patience::{LOCK_ATTEMPT_SECONDS, retry};
-
-/// A routine or trigger keeps the mode and character set that it was created under.
-const SESSION: &str = "SET NAMES utf8mb4 COLLATE utf8mb4_bin, \
-    sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1";
-
-/// How long a script's statement may hold up the application. It cannot try again as `migrate` does.
-const SCRIPT_LOCK_SECONDS: u32 = 5;
+use crate::script::MYSQL_SESSION;
 
 /// How Percona XtraDB Cluster refuses named locks and table locks.
 const REFUSED_BY_PERCONA: &str = "1105";
@@ -23,7 +17,7 @@ const ANOTHER_DEPLOY: &str = "another serialno command is changing this database
 /// Sets a new connection up. Gives its dialect, and whether the server is read-only.
 pub fn greet(db: &mut Connection) -> Result<(MySql, bool)> {
     let mut rows = db.rows(format!(
-        "{SESSION}, time_zone = '+00:00', completion_type = 0, sql_safe_updates = 0,
+        "{MYSQL_SESSION}, time_zone = '+00:00', completion_type = 0, sql_safe_updates = 0,
            sql_select_limit = 18446744073709551615, sql_big_selects = 1, {};
          SELECT VERSION(), CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only",
         lock_waits(db.lock_timeout)
@@ -96,15 +90,6 @@ fn lock_deploys_by_row(db: &mut Connection) -> Result<Connection> {
         Err(error) if error.kind == ErrorKind::Busy => Err(Error::busy(ANOTHER_DEPLOY)),
         locked => locked.map(|_| holder),
     }
-}
-
-pub fn script(steps: &[Step]) -> String {
-    let mut sql = format!("{SESSION}, lock_wait_timeout = {SCRIPT_LOCK_SECONDS};\nDELIMITER $$\n");
-    for step in steps {
-        sql += &format!("\n-- {}\n", step.name.replace(['\n', '\r'], " "));
-        sql.extend(step.statements.iter().map(|it| format!("{it}$$\n")));
-    }
-    sql + "\nDELIMITER ;"
 }
 
 /// The settings that limit a wait for a table or a row, within what every server accepts.

@@ -43,39 +43,28 @@ pub fn present(db: &mut Connection) -> Result<Vec<String>> {
     ))
 }
 
-/// Only the original's table can be widened without changing which keys are one counter.
+/// SQL for whether `sequence` is the original's table. Only that can be widened without changing
+/// which keys are one counter.
+pub const IS_ADOPTABLE: &str = "(
+  (SELECT COUNT(*) = 3 AND MIN(LOWER(column_name) = ELT(ordinal_position, 'key', 'current_no', 'step')
+      AND (column_key = 'PRI') = (ordinal_position = 1) AND extra = '' AND IF(ordinal_position = 1,
+        data_type = 'varchar' AND character_maximum_length <= 191 AND collation_name = 'utf8mb4_bin',
+        data_type IN ('int', 'bigint')))
+    FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'sequence')
+  AND EXISTS (SELECT 1 FROM information_schema.tables
+    WHERE table_schema = DATABASE() AND table_name = 'sequence' AND engine = 'InnoDB')
+  AND 1 <=> (SELECT SUM(1 + (sub_part IS NOT NULL)) FROM information_schema.statistics
+    WHERE table_schema = DATABASE() AND table_name = 'sequence' AND non_unique = 0))";
+
 pub fn refuse_another_shape(db: &mut Connection) -> Result<()> {
-    let columns: Vec<(String, String, Option<String>, bool)> = db
-        .rows(
-            "SELECT CAST(LOWER(column_name) AS CHAR), CAST(column_type AS CHAR),
-               CAST(collation_name AS CHAR),
-               (column_key = 'PRI') = (ordinal_position = 1) AND extra = '' AND IF(ordinal_position = 1,
-                 data_type = 'varchar' AND character_maximum_length <= 191
-                   AND collation_name = 'utf8mb4_bin',
-                 data_type IN ('int', 'bigint'))
-             FROM information_schema.columns
-             WHERE table_schema = DATABASE() AND table_name = 'sequence' ORDER BY ordinal_position",
-        )?;
-    let is_innodb_with_one_key = db
-        .any(
-            "information_schema.tables
-             WHERE table_schema = DATABASE() AND table_name = 'sequence' AND engine = 'InnoDB' AND 1 = (
-               SELECT SUM(1 + (sub_part IS NOT NULL)) FROM information_schema.statistics
-               WHERE table_schema = DATABASE() AND table_name = 'sequence' AND non_unique = 0)",
-        )?;
-    let names = columns.iter().map(|(name, ..)| name.as_str());
-    if is_innodb_with_one_key
-        && names.eq(["key", "current_no", "step"])
-        && columns.iter().all(|column| column.3)
-    {
+    if db.value(format!("SELECT {IS_ADOPTABLE}"))? {
         return Ok(());
     }
-    let describe = |(name, kind, collation, _): &(String, String, Option<String>, bool)| {
-        format!("{name} {kind} {}", collation.as_deref().unwrap_or(""))
-            .trim_end()
-            .to_owned()
-    };
-    let found = columns.iter().map(describe).collect::<Vec<_>>().join(", ");
+    let columns: Vec<String> = db.column(
+        "SELECT CONCAT_WS(' ', LOWER(column_name), column_type, collation_name) FROM information_schema.columns
+         WHERE table_schema = DATABASE() AND table_name = 'sequence' ORDER BY ordinal_position",
+    )?;
+    let found = columns.join(", ");
     Err(Error::new(
         format!("this database has a table `sequence` of another shape: ({found})"),
         "Rename it, or install into another database. Only an InnoDB table of \

@@ -3,6 +3,7 @@
 mod catalog;
 mod compiled;
 mod routines;
+mod script;
 mod tables;
 mod triggers;
 mod values;
@@ -12,6 +13,8 @@ use std::cell::Cell;
 use serialno_core::plan::Column;
 use serialno_core::sql::Language;
 use serialno_core::{Counter, Definition, Edition, Source, sql};
+
+pub use script::install as install_script;
 
 use super::dialect::{Blueprint, Dialect, Layout, Lock, Plan, Step, Work};
 use super::templates::{self, Templates};
@@ -69,17 +72,6 @@ impl Dialect for Postgres {
 
     fn alter(&self, db: &mut Connection, statement: &str) -> Result<()> {
         db.run(statement).map(drop)
-    }
-
-    fn script(&self, steps: &[Step]) -> String {
-        let step = |it: &Step| {
-            format!(
-                "-- {}\n{};\n",
-                it.name.replace(['\n', '\r'], " "),
-                it.statements.join(";\n")
-            )
-        };
-        steps.iter().map(step).collect::<Vec<_>>().join("\n")
     }
 
     fn present_tables(&self, db: &mut Connection) -> Result<Vec<String>> {
@@ -147,10 +139,6 @@ impl Dialect for Postgres {
     fn check_source(&self, db: &mut Connection, source: &Resolved, _: Option<&str>) -> Result<()> {
         source.check_condition(db)?;
         triggers::refuse_unusable(db, source)
-    }
-
-    fn prepare_tables(&self, tables: &[&Described]) -> Vec<String> {
-        self.prepare_changes(tables, &[])
     }
 
     fn prepare_changes(&self, tables: &[&Described], series: &[&str]) -> Vec<String> {
