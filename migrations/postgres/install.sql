@@ -24,7 +24,7 @@ ELSIF FOUND THEN
         HINT = 'Move its counters to serialno.sequence and drop it in one transaction with the install, or rename it.';
 END IF;
 
-{% for part in ["errors", "series", "rows", "lanes", "take", "columns", "documents", "settings", "calls", "rights"] %}
+{% for part in ["errors", "series", "rows", "lanes", "plain", "take", "columns", "documents", "settings", "calls", "rights"] %}
 {% include "postgres/routines/" ~ part ~ ".sql" %}
 {% endfor %}
 

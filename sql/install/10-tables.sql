@@ -4,6 +4,15 @@
 -- functions in the target schema.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
+DO $$
+BEGIN
+    IF to_regclass('serialno.history') IS NOT NULL THEN
+        RAISE duplicate_object USING
+            MESSAGE = 'this database has the SQL edition of serialno, which the extension cannot be installed over',
+            HINT = 'To move, run `serialno copy` into an empty database, then SELECT serialno.uninstall(), CREATE EXTENSION serialno, copy back and `serialno apply`.';
+    END IF;
+END $$;
+
 CREATE SCHEMA serialno;
 COMMENT ON SCHEMA serialno IS 'The tables and administration of serialno.';
 

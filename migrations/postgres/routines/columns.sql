@@ -2,7 +2,13 @@
 What the triggers of attached columns call. A change of a series locks its attached tables, so they need not lock the
 series, and `digest` differs from its row's only where that row came from elsewhere.
 #}
-{% from "postgres/routines/macros.sql" import checked, queue, slot, top %}
+{% from "postgres/routines/macros.sql" import checked, entered, queue, slot, top %}
+{% macro one_step_up(row) -%}
+SELECT q.current_no + q.step, set_config(slot, q.ctid::text, true) INTO number, held FROM serialno.sequence q
+        WHERE {{ row }} AND q.step > 0 AND q.current_no::numeric + q.step <= (
+            SELECT {{ top("d") }} FROM serialno.series d WHERE d.name = split_part(k, ':', 1) AND d.digest = propose.digest)
+        FOR NO KEY UPDATE
+{%- endmacro %}
 
 CREATE OR REPLACE FUNCTION serialno.compiled_from(k text, digest bigint) RETURNS serialno.series
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
@@ -41,11 +47,24 @@ END $$;
 COMMENT ON FUNCTION serialno.hold IS 'Locks a counter and takes nothing.';
 
 CREATE OR REPLACE FUNCTION serialno.propose(key text, digest bigint) RETURNS bigint
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     k text COLLATE "C" := {{ checked("key") }};
-    s serialno.series := serialno.compiled_from(k, digest);
+    slot text := {{ slot(queue("k")) }};
+    held text := nullif(current_setting(slot, true), '');
+    number bigint;
+    s serialno.series;
 BEGIN
+    -- The usual case is spelt out, since each expression on the way costs a microsecond.
+    IF held IS NOT NULL THEN
+        {{ one_step_up("q.ctid = held::tid AND q.key = k") }};
+    ELSIF {{ entered("split_part(k, ':', 1)") }} AND pg_advisory_xact_lock({{ queue("k") }}) IS NOT NULL THEN
+        {{ one_step_up("q.key = k") }};
+    END IF;
+    IF FOUND THEN
+        RETURN number;
+    END IF;
+    s := serialno.compiled_from(k, digest);
     RETURN serialno.first_after(s, k, serialno.lock_counter(s, k), 1);
 END $$;
 COMMENT ON FUNCTION serialno.propose IS 'Locks a counter and returns its next number, without taking it.';
@@ -66,9 +85,9 @@ BEGIN
     END IF;
     s := serialno.enter(split_part(k, ':', 1));
     IF serialno.first_after(s, k, serialno.lock_counter(s, k), 1) <> number THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('counter "%s" moved while a row was being given its number %s', k, number),
-            HINT = 'Take no number of this counter in the table''s own BEFORE triggers, or for a second column of the row.';
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('counter "%s": the number %s was taken by something else while its row was written', k, number),
+            HINT = 'Have the table''s other triggers leave this counter alone.';
     END IF;
     PERFORM serialno.store(s, k, true, number);
 END $$;

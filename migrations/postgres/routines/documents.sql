@@ -103,8 +103,13 @@ CREATE OR REPLACE FUNCTION serialno.take_number(series text, scope anycompatible
 DECLARE
     tenant text COLLATE "C" := serialno.scope_text(series, scope);
     d record := serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, true);
+    number bigint := (serialno.take_run(d.s, d.k COLLATE "C", 1)).first;
 BEGIN
-    RETURN serialno.compiled((d.s).digest, d.own, tenant, d.dated, (serialno.take_run(d.s, d.k COLLATE "C", 1)).first);
+    IF (d.s).configurable THEN
+        -- It may have waited for a change of both the number and the prefix.
+        d.own := serialno.own_settings((d.s).name, tenant, false);
+    END IF;
+    RETURN serialno.compiled((d.s).digest, d.own, tenant, d.dated, number);
 END $$;
 COMMENT ON FUNCTION serialno.take_number IS 'What next_number does.';
 

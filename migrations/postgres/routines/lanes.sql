@@ -2,7 +2,7 @@
 Concurrent mode. The holder of a counter's row raises its ceiling and spreads those numbers over lanes, which others see
 once it commits. Blocks never overlap, and a lane is locked while it is used, so no number repeats.
 #}
-{% from "postgres/routines/macros.sql" import entry, keeps_snapshot, queue, slot, stock_of, top, unexpired %}
+{% from "postgres/routines/macros.sql" import keeps_snapshot, queue, slot, stock_of, top, unexpired %}
 {% set lanes = 256 %}
 {% macro usable() -%}
 l.stock = ({{ stock_of("k") }}) AND l.remaining >= n AND {{ unexpired("l") }}
@@ -146,20 +146,3 @@ EXCEPTION WHEN SQLSTATE 'SN001' THEN
     RETURN false;
 END $$;
 COMMENT ON FUNCTION serialno.wait_for_row IS 'Queues for a counter''s row. False, and out of the queue, if a lane is free by then.';
-
-CREATE OR REPLACE FUNCTION serialno.empty_lanes() RETURNS trigger
-{{ entry() }} AS $$
-BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        DELETE FROM serialno.stock;
-    ELSE
-        DELETE FROM serialno.stock t USING removed WHERE t.key = removed.key;
-    END IF;
-    RETURN NULL;
-END $$;
-COMMENT ON FUNCTION serialno.empty_lanes IS 'Trigger: empties the lanes of counters that are removed.';
-
-CREATE OR REPLACE TRIGGER serialno_deleted AFTER DELETE ON serialno.sequence REFERENCING OLD TABLE AS removed
-FOR EACH STATEMENT EXECUTE FUNCTION serialno.empty_lanes();
-CREATE OR REPLACE TRIGGER serialno_truncated AFTER TRUNCATE ON serialno.sequence
-FOR EACH STATEMENT EXECUTE FUNCTION serialno.empty_lanes();

@@ -20,6 +20,12 @@ CASE WHEN length(rtrim({{ key }}, ' ')) <= {{ max_key }} THEN rtrim({{ key }}, '
 1936028265, 32
 {%- endmacro %}
 
+{# Takes both locks, and is true where the transaction can write. #}
+{% macro entered(name) -%}
+(pg_advisory_xact_lock_shared({{ all_gates() }}) IS NOT NULL AND pg_advisory_xact_lock_shared({{ gate(name) }}) IS NOT NULL
+        AND current_setting('transaction_read_only') = 'off')
+{%- endmacro %}
+
 {# The advisory lock on which the callers of a counter queue. They wake one at a time, where waiters on a row all wake. #}
 {% macro queue(key) -%}
 hashtextextended({{ key }} COLLATE "C", 1936028265)

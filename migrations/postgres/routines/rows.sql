@@ -125,14 +125,3 @@ BEGIN
     END IF;
 END $$;
 COMMENT ON FUNCTION serialno.move_past IS 'Makes a counter''s next number higher than last, and empties its lanes.';
-
-CREATE OR REPLACE FUNCTION serialno.trim_key() RETURNS trigger
-LANGUAGE plpgsql AS $$
-BEGIN
-    NEW.key := pg_catalog.rtrim(NEW.key::pg_catalog.text, ' '::pg_catalog.text);
-    RETURN NEW;
-END $$;
-COMMENT ON FUNCTION serialno.trim_key IS 'Trigger: drops the trailing spaces of a key inserted with plain SQL, as calls do.';
-
-CREATE OR REPLACE TRIGGER serialno_trim_key BEFORE INSERT ON serialno.sequence
-FOR EACH ROW WHEN (NEW.key LIKE '% ') EXECUTE FUNCTION serialno.trim_key();

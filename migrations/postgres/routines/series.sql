@@ -1,5 +1,5 @@
 {# Reading and locking definitions. #}
-{% from "postgres/routines/macros.sql" import all_gates, entry, gate, keeps_snapshot, of_series %}
+{% from "postgres/routines/macros.sql" import all_gates, entered, entry, gate, keeps_snapshot, of_series %}
 
 CREATE OR REPLACE FUNCTION serialno.undefined(name text) RETURNS serialno.series
 LANGUAGE sql IMMUTABLE AS $$
@@ -28,10 +28,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     found_row record;
 BEGIN
-    IF taking AND (
-        pg_advisory_xact_lock_shared({{ all_gates() }}) IS NULL OR pg_advisory_xact_lock_shared({{ gate("name") }}) IS NULL
-        OR current_setting('transaction_read_only') = 'on'
-    ) THEN
+    IF taking AND NOT {{ entered("name") }} THEN
         RAISE read_only_sql_transaction USING
             MESSAGE = format('cannot change "%s" in a read-only transaction', name),
             HINT = 'Use a read-write transaction on the primary. serialno.peek works here.';

@@ -56,6 +56,7 @@ DECLARE
     has_counters boolean;
     c serialno.sequence;
     upcoming numeric;
+    hint text;
 BEGIN
     IF NOT s.configurable THEN
         RAISE invalid_parameter_value USING
@@ -71,7 +72,17 @@ BEGIN
           AND q.key <= CASE s.reset WHEN 'never' THEN stem ELSE stem || '::' END);
     -- Now that the series is locked, this also finds the routines that were compiled for it.
     d := serialno.locate(s.name, tenant, NULL, now(), NULL, false, false);
-    own := serialno.compiled_choice(s.digest, old, prefix, time_zone, year_starts, has_counters);
+    BEGIN
+        own := serialno.compiled_choice(s.digest, old, prefix, time_zone, year_starts, has_counters);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        -- PostgreSQL's own refusal of a zone's name is the only one without a hint.
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+        IF hint <> '' THEN
+            RAISE;
+        END IF;
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot configure "%s": the time zone is unknown', s.name), HINT = {{ zone_hint }};
+    END;
     UPDATE serialno.scope_setting t
     SET (prefix, time_zone, year_starts, past_prefixes, counting) = (own.prefix, own.time_zone, own.year_starts, own.past_prefixes, has_counters)
     WHERE t.series = s.name AND t.scope = tenant;

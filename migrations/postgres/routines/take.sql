@@ -1,8 +1,9 @@
 {# The one way to a number, and the functions on single counters. #}
-{% from "postgres/routines/macros.sql" import checked, entry, queue, slot, top %}
-{% macro step_on(row) -%}
+{% from "postgres/routines/macros.sql" import checked, entered, entry, queue, slot, top %}
+{# Takes the next number of a row if that is one step up. Whatever else a counter does is left to first_after. #}
+{% macro step_on(row, top) -%}
 UPDATE serialno.sequence q SET current_no = q.current_no + q.step
-        WHERE {{ row }} AND q.step > 0 AND q.current_no::numeric + q.step <= {{ top("s") }}
+        WHERE {{ row }} AND q.step > 0 AND q.current_no::numeric + q.step <= {{ top }}
         RETURNING q.current_no, q.step, set_config(slot, q.ctid::text, true) INTO first, step, noted
 {%- endmacro %}
 
@@ -20,7 +21,7 @@ DECLARE
 BEGIN
     -- An index leads through every version that this transaction has written, and the ctid to the newest.
     IF held IS NOT NULL AND n = 1 THEN
-        {{ step_on("q.ctid = held::tid AND q.key = k") }};
+        {{ step_on("q.ctid = held::tid AND q.key = k", top("s")) }};
         IF FOUND THEN
             RETURN;
         END IF;
@@ -43,7 +44,7 @@ BEGIN
     END IF;
 
     IF n = 1 THEN
-        {{ step_on("q.key = k") }};
+        {{ step_on("q.key = k", top("s")) }};
     END IF;
     WHILE first IS NULL LOOP
         c := serialno.find(k);
@@ -67,7 +68,29 @@ CREATE OR REPLACE FUNCTION serialno.take_one(key text) RETURNS bigint
 {{ entry() }} AS $$
 DECLARE
     k text COLLATE "C" := {{ checked("key") }};
+    slot text := {{ slot(queue("k")) }};
+    held text := current_setting(slot, true);
+    gapless boolean;
+    top bigint;
+    first bigint;
+    step bigint;
+    noted text;
 BEGIN
+    -- The usual case of take_run is spelt out here, since each expression on the way costs a microsecond.
+    IF {{ entered("split_part(k, ':', 1)") }} THEN
+        SELECT d.mode = 'gapless' AND d.xmax = '0'::xid, {{ top("d") }} INTO gapless, top
+        FROM serialno.series d WHERE d.name = split_part(k, ':', 1);
+        IF NOT coalesce(gapless, split_part(k, ':', 1) <> {{ builtin.name }}) THEN
+            NULL;
+        ELSIF held <> '' THEN
+            {{ step_on("q.ctid = held::tid AND q.key = k", "coalesce(top, " ~ plain_max ~ ")") }};
+        ELSIF pg_advisory_xact_lock({{ queue("k") }}) IS NOT NULL THEN
+            {{ step_on("q.key = k", "coalesce(top, " ~ plain_max ~ ")") }};
+        END IF;
+        IF first IS NOT NULL THEN
+            RETURN first;
+        END IF;
+    END IF;
     RETURN (serialno.take_run(serialno.enter(split_part(k, ':', 1)), k, 1)).first;
 END $$;
 COMMENT ON FUNCTION serialno.take_one IS 'What next_sequence does.';

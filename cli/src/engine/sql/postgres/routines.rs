@@ -40,6 +40,7 @@ pub fn statement() -> String {
         ("plain", format!("(NULL, {plain}, NULL)").into()),
         ("plain_max", max.into()),
         ("passed_over", SQL.text(PASSED_OVER).into()),
+        ("zone_hint", SQL.text(&builtin.unknown_zone().hint).into()),
         ("is_day", SQL.is_day("dated").into()),
         ("day_of_instant", SQL.day_in("instant", "zone").into()),
         (
