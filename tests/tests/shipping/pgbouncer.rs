@@ -74,7 +74,10 @@ fn ints(client: &mut Client, sql: &str) -> Vec<i64> {
 /// Twelve clients on three server connections. Returns the numbers that they kept, and those rolled back.
 fn draw(key: &str) -> (Vec<i64>, Vec<i64>) {
     let shop = Shop::open(Server::shared());
-    let pooler = Pooler::for_shop(&shop, 3);
+    draw_through(&Pooler::for_shop(&shop, 3), key)
+}
+
+fn draw_through(pooler: &Pooler, key: &str) -> (Vec<i64>, Vec<i64>) {
     let one = format!("SELECT next_sequence('{key}')");
     let numbers = at_once((0..12).map(|_| pooler.connect()), |_, mut client| {
         let (mut kept, mut undone) = (Vec::new(), Vec::new());
@@ -150,8 +153,25 @@ fn a_client_leaves_nothing_to_the_next_on_its_server_connection() {
 }
 
 #[test]
+fn the_sql_edition_leaves_no_gap_and_repeats_nothing() {
+    let db = Server::hosted().empty_database("");
+    let pooler = Pooler::start(&db, &db.owner(), 3);
+    let serialno = Serialno::at(&pooler.url);
+    serialno.ok(&["migrate"]);
+    serialno.apply("[series.waybill]\nmode = 'concurrent'");
+    assert_one_to(600, draw_through(&pooler, "pooled").0);
+    let kept = draw_through(&pooler, "waybill").0;
+    assert_eq!(assert_distinct(kept).len(), 600);
+}
+
+#[test]
 fn the_command_deploys_over_shared_connections_and_leaves_nothing_on_them() {
-    let db = Server::shared().empty_database("");
+    deploy_to(Server::shared());
+    deploy_to(Server::hosted());
+}
+
+fn deploy_to(server: &Server) {
+    let db = server.empty_database("");
     let owner = db.owner();
     db.connect_as(&owner)
         .run("CREATE TABLE bill (number text, paid boolean)");

@@ -6,6 +6,7 @@ mod command;
 mod concurrent;
 mod documents;
 mod gapless;
+mod hosted;
 mod mysql;
 mod mysql_lanes;
 mod pg;
@@ -25,6 +26,7 @@ const AREAS: &[fn(&Bench)] = &[
     redis::run,
     documents::run,
     tenants::run,
+    hosted::run,
     mysql::run,
     mysql_lanes::run,
     command::run,

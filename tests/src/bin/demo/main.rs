@@ -1,11 +1,12 @@
 //! `make demo`: serialno's main jobs, on throwaway servers.
 
 mod gapless;
+mod hosted;
 mod mysql;
 mod redis;
 mod show;
 
-const PARTS: &[fn()] = &[gapless::run, redis::run, mysql::run];
+const PARTS: &[fn()] = &[gapless::run, redis::run, hosted::run, mysql::run];
 
 fn main() {
     for part in PARTS {

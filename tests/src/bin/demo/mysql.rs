@@ -1,6 +1,6 @@
 //! `serialno migrate` on MariaDB, and the routines that it installs.
 
-use crate::show::{heading, say, statement};
+use crate::show::{heading, say, shell, statement};
 use serialno_tests::mysql::{Distribution, Server};
 use std::sync::LazyLock;
 
@@ -32,9 +32,4 @@ pub fn run() {
     print!("{}", serialno.apply(FILE));
     sql("INSERT INTO invoice (issued) VALUES ('2027-03-01') RETURNING number");
     shell("list", &serialno.ok(&["list"]));
-}
-
-fn shell(arguments: &str, printed: &str) {
-    println!("$ serialno {arguments}");
-    printed.lines().for_each(|line| println!("    {line}"));
 }

@@ -22,3 +22,9 @@ pub fn statement(who: &str, sql: &str, rows: &[Vec<String>]) {
 pub fn sql(who: &str, session: &Session, sql: &str) {
     statement(who, sql, &session.rows(sql));
 }
+
+/// Prints a run of the command, and what it printed.
+pub fn shell(arguments: &str, printed: &str) {
+    println!("$ serialno {arguments}");
+    printed.lines().for_each(|line| println!("    {line}"));
+}
