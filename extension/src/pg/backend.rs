@@ -14,14 +14,23 @@ pub fn database() -> pg_sys::Oid {
 
 /// The transaction that last wrote this database's row in `pg_database`.
 pub fn database_version() -> u32 {
+    database_row().0.into_inner()
+}
+
+pub fn database_owner() -> pg_sys::Oid {
+    database_row().1
+}
+
+fn database_row() -> (pg_sys::TransactionId, pg_sys::Oid) {
     let cache = pg_sys::SysCacheIdentifier::DATABASEOID.cast_signed();
-    // SAFETY: a look-up inside a transaction. The row is held while its header is read.
+    // SAFETY: a look-up inside a transaction. The row is held while it is read.
     unsafe {
         let row = pg_sys::SearchSysCache1(cache, database().into());
         assert!(!row.is_null(), "a database in use has a row");
         let writer = (*(*row).t_data).t_choice.t_heap.t_xmin;
+        let owner = (*pg_sys::heap_tuple_get_struct::<pg_sys::FormData_pg_database>(row)).datdba;
         pg_sys::ReleaseSysCache(row);
-        writer.into_inner()
+        (writer, owner)
     }
 }
 

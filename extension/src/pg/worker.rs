@@ -145,6 +145,15 @@ pub fn connect(database: Oid) {
     }
 }
 
+/// Lets the database's owner end this worker, as `DROP DATABASE … WITH (FORCE)` must. It gives the
+/// worker no rights and takes none.
+pub fn answer_to_database_owner() -> Result<()> {
+    let owner = transaction(|| Ok(backend::database_owner()))?;
+    // SAFETY: this process's own entry, whose role others only read.
+    unsafe { (*pg_sys::MyProc).roleId = owner };
+    Ok(())
+}
+
 /// Has `action` run however this worker ends, while shared memory is still there.
 pub fn on_exit(action: fn()) {
     unsafe extern "C-unwind" fn exiting(_: c_int, action: Datum) {

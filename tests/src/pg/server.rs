@@ -81,6 +81,24 @@ impl Server {
 
     /// A server on the data directory that `create` makes at the path it is given.
     pub fn launch(tree: &'static Tree, settings: &[&str], create: impl FnOnce(&Path)) -> Self {
+        Self::launch_as(tree.command("postgres"), tree, settings, create)
+    }
+
+    /// A server with default settings, into which the system's loader puts `library`.
+    pub fn start_preloading(tree: &'static Tree, library: &Path) -> Self {
+        let mut command = tree.command("postgres");
+        command.env("LD_PRELOAD", library);
+        Self::launch_as(command, tree, &[], |data| {
+            copy_directory(&tree.empty_cluster(), data);
+        })
+    }
+
+    fn launch_as(
+        mut command: Command,
+        tree: &'static Tree,
+        settings: &[&str],
+        create: impl FnOnce(&Path),
+    ) -> Self {
         let (directory, port) = (Scratch::new("postgres"), Port::reserve());
         let data = directory.join("data");
         create(&data);
@@ -90,7 +108,6 @@ impl Server {
             .expect("open postgresql.conf");
         writeln!(configuration, "timezone = UTC\n{}", settings.join("\n")).expect("write settings");
 
-        let mut command = tree.command("postgres");
         command.arg("-D").arg(data);
         command.args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", ""]);
         let process = Process::spawn(command, directory.join("log"), Signal::QUIT);

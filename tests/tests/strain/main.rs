@@ -7,4 +7,5 @@ mod identity;
 mod memory;
 mod no_worker;
 mod other_extensions;
+mod owner;
 mod standby;

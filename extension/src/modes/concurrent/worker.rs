@@ -56,6 +56,7 @@ pub fn main(build: u32, database: Oid) -> Result<()> {
     ] {
         worker::force_setting(name, value);
     }
+    worker::answer_to_database_owner()?;
     if !dispatch::report_for_work() {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 mod case;
 mod chart;
 mod command;
+mod commits;
 mod concurrent;
 mod documents;
 mod gapless;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 
 const AREAS: &[fn(&Bench)] = &[
     gapless::run,
+    commits::run,
     concurrent::run,
     redis::run,
     documents::run,

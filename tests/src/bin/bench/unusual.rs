@@ -84,7 +84,10 @@ fn compare(bench: &Bench, traffic: &Traffic, mode: &str) {
     };
     case.compare(
         "calls/s",
-        Target::None,
+        match (traffic.keys, mode) {
+            (1_000_000, "redis") => Target::AtLeast(1.0),
+            _ => Target::None,
+        },
         || rate("next_sequence"),
         "PL/pgSQL upsert",
         || rate("upsert"),
