@@ -298,32 +298,39 @@ impl Step {
     }
 }
 
+/// Each step of a story whose result on `edition` is not the extension's. It ends once they store different things.
+fn differences(edition: Edition, seed: u64) -> Vec<String> {
+    let sites = [Edition::Extension, edition].map(Site::new);
+    for site in &sites {
+        site.create_invoices();
+        // On MySQL an upsert would also meet rows by that index.
+        site.allow_repeats();
+        site.run("CREATE TABLE archive (number varchar(20), tenant int)");
+    }
+    let (mut file, mut stored, mut differences) = ("", String::new(), Vec::new());
+    for step in &story(seed) {
+        let [expected, found] = sites.each_ref().map(|site| step.take(site));
+        if let Some((expected, found)) = expected.iter().zip(&found).find(|(a, b)| a != b) {
+            differences.push(format!(
+                "story {seed}, under\n{file}\nwith\n{stored}\n{step:?}\ngives\n{found}\nand on the extension\n{expected}\n\n"
+            ));
+        }
+        if expected[1..] != found[1..] {
+            break;
+        }
+        if let (Step::Apply(applied), true) = (step, expected[0].starts_with("Some(0)")) {
+            file = applied;
+        }
+        stored = expected[1..].join("\n");
+    }
+    differences
+}
+
 on_every_edition! {
     #[needs(sql_edition)]
     fn random_stories_end_as_on_the_extension(site) {
-        for seed in (0..STORIES).map(|it| seed() * STORIES + it) {
-            let sites = [Site::new(Edition::Extension), site.another()];
-            for site in &sites {
-                site.create_invoices();
-                // On MySQL an upsert would also meet rows by that index.
-                site.allow_repeats();
-                site.run("CREATE TABLE archive (number varchar(20), tenant int)");
-            }
-            let (mut file, mut before) = ("", Default::default());
-            for step in &story(seed) {
-                let [expected, found] = sites.each_ref().map(|site| step.take(site));
-                for (expected, found) in expected.iter().zip(&found) {
-                    let [_, rows, counters]: &[String; 3] = &before;
-                    assert!(
-                        expected == found,
-                        "story {seed}, under\n{file}\nwith\n{rows}\n{counters}\n{step:?}\ngives\n{found}\nand on the extension\n{expected}",
-                    );
-                }
-                if let (Step::Apply(applied), true) = (step, expected[0].starts_with("Some(0)")) {
-                    file = applied;
-                }
-                before = expected;
-            }
-        }
+        let seeds = seed() * STORIES..(seed() + 1) * STORIES;
+        let differences: String = seeds.flat_map(|seed| differences(site.edition, seed)).collect();
+        assert!(differences.is_empty(), "{differences}");
     }
 }

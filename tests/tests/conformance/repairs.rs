@@ -3,7 +3,7 @@
 use crate::chronological::{CHRONOLOGICAL, dated};
 use crate::sources::as_source;
 use serialno_tests::command::Serialno;
-use serialno_tests::site::{INSERT, INVOICES, Site, fields, invoices_with};
+use serialno_tests::site::{Edition, INSERT, INVOICES, Site, fields, invoices_with};
 use serialno_tests::{on_every_edition, wait_until};
 use std::thread;
 
@@ -25,7 +25,9 @@ on_every_edition! {
             site.next(KEY);
             site.serialno.ok(&["advance", "invoice:2:2027", "2000"]);
             site.run("INSERT INTO invoice (number, tenant) VALUES ('INV-2027-0900', 1), ('INV-2027-0009', 2), ('INV-2026-0004', 3)");
-            assert_eq!(site.check(), ["invoice:1:2027 behind", "invoice:3:2026 behind"]);
+            // On the extension a counter that is yet to be made will start after its sources.
+            let count = if site.edition == Edition::Extension { 1 } else { 2 };
+            assert_eq!(site.check(), ["invoice:1:2027 behind", "invoice:3:2026 behind"][..count]);
             site.serialno.ok(&["sync", "invoice"]);
             assert_eq!(site.check(), [""; 0]);
             assert_eq!(["1:2027", "2:2027", "3:2026"].map(|key| site.next(&format!("invoice:{key}"))), [901, 2001, 5]);

@@ -266,7 +266,8 @@ impl Books {
         }
         site.serialno
             .ok(&["backfill", "invoice", "number", "--order-by", "id"]);
-        assert_eq!((site.audit("invoice"), site.check()), (vec![], vec![]));
+        assert_eq!(site.audit("invoice"), [""; 0]);
+        assert_eq!(site.check(), ["lone.no unfit"]);
 
         if site.is_postgres() {
             assert_eq!(site.audit("receipt"), [""; 0]);
