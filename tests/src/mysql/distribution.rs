@@ -95,6 +95,9 @@ impl Distribution {
         command
             .arg("--no-defaults")
             .arg(format!("--datadir={}", data.display()));
+        // A server that starts deletes the temporary tables that it finds, whoever made them.
+        let own_folder = data.parent().expect("a folder around the data");
+        command.arg(format!("--tmpdir={}", own_folder.display()));
         // conda's MySQL 5.7 does not find its own messages.
         let messages = self.server.with_file_name("../share/mysql");
         if self.is_mysql5() && messages.exists() {

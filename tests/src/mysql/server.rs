@@ -30,7 +30,6 @@ impl Server {
             ])
             .arg(format!("--port={port}"))
             .arg(format!("--socket={}", directory.join("socket").display()))
-            .arg(format!("--tmpdir={}", directory.path().display()))
             .args(options);
         let process = Mutex::new(Process::spawn(command, directory.join("log"), Signal::KILL));
         let parts = Parts {

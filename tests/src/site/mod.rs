@@ -3,6 +3,7 @@
 mod declare;
 mod dump;
 mod invoice;
+mod scripts;
 mod session;
 mod statements;
 mod ways;

@@ -128,7 +128,7 @@ impl Teller {
     }
 
     fn old_id(&mut self) -> u32 {
-        self.rng.u32(..=self.last_id)
+        self.rng.u32(1..=self.last_id)
     }
 
     fn rows(&mut self) -> String {
@@ -257,6 +257,8 @@ fn story(seed: u64) -> Vec<Step> {
 fn told(ran: Ran) -> String {
     let error = ran.stderr.lines().next().unwrap_or_default();
     let cause = error.rsplit(": ").next().unwrap_or_default();
+    // MySQL's messages are short, so this one does not name the series there.
+    let cause = cause.split(" a period of ").next().unwrap_or_default();
     format!("{:?} {} {cause}", ran.code, ran.stdout).replace("public.", "")
 }
 

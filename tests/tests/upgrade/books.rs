@@ -85,7 +85,7 @@ impl Books {
         Self { site, ..self }
     }
 
-    fn file(&self) -> String {
+    pub fn file(&self) -> String {
         format!(
             "{INVOICES}{POSTED}{SERIES}{}",
             self.site.pick(POSTGRES_SERIES, "")

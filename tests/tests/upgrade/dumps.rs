@@ -8,6 +8,7 @@ use serialno_tests::repository;
 use serialno_tests::site::Edition;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Once;
 
 fn stored(name: &str) -> PathBuf {
     repository().join("tests/tests/upgrade/0.1.0").join(name)
@@ -45,16 +46,17 @@ fn assert_migrates(books: &Books) {
     books.assert_goes_on();
 }
 
-#[test]
-fn the_old_sql_works_with_the_new_library_and_migrates_under_load_on_postgres() {
+/// The books with the SQL of 0.1.0, as they are once today's files have been installed.
+fn in_place_on_postgres() -> Books {
     let share = Server::shared()
         .connect()
         .text("SELECT setting FROM pg_config WHERE name = 'SHAREDIR'");
     let script = "serialno--0.1.0.sql";
     let installed = PathBuf::from(share).join("extension").join(script);
-    if !installed.exists() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
         fs::copy(repository().join("sql/released").join(script), installed).unwrap();
-    }
+    });
     let books = restored(|books| {
         books.site.run("CREATE EXTENSION serialno VERSION '0.1.0'");
         books.site.script(&read("postgres.sql"));
@@ -62,6 +64,12 @@ fn the_old_sql_works_with_the_new_library_and_migrates_under_load_on_postgres() 
     for command in read("redis.txt").lines() {
         books.redis.as_ref().unwrap().run(command);
     }
+    books
+}
+
+#[test]
+fn the_old_sql_works_with_the_new_library_and_migrates_under_load_on_postgres() {
+    let books = in_place_on_postgres();
     books.site.serialno.run(&["status", "--exit-code"]).exits(1);
     assert_migrates(&books);
     let admin = books.site.postgres_database().0.connect_as("books_admin");
@@ -104,13 +112,44 @@ fn mysql_dump(books: &Books) -> String {
     }
 }
 
+fn in_place_on_mysql(edition: Edition) -> Books {
+    let books = Books::on_mysql(edition);
+    books.site.script(&mysql_dump(&books));
+    books.connect_services();
+    books.assert_whole();
+    books
+}
+
+/// Upgrades `production` by the two scripts alone, the second of which is made from `development`.
+fn assert_scripts_upgrade(development: &Books, production: &Books) {
+    let install = development.site.install_script();
+    development.site.script(&install);
+    let deploy = development.site.deploy_script(&development.file(), &[]);
+    for script in [install, deploy] {
+        production.site.script(&script);
+        for load in production.traffic(9) {
+            load.finish();
+        }
+    }
+    production.site.serialno.ok(&["status", "--exit-code"]);
+    production.assert_new_rules();
+    production.assert_goes_on();
+}
+
+#[test]
+fn the_printed_scripts_upgrade_on_postgres() {
+    assert_scripts_upgrade(&in_place_on_postgres(), &in_place_on_postgres());
+}
+
 on_every_edition! {
     #[needs(mysql)]
+    fn the_printed_scripts_upgrade(site) {
+        assert_scripts_upgrade(&in_place_on_mysql(site.edition), &in_place_on_mysql(site.edition));
+    }
+
+    #[needs(mysql)]
     fn the_old_routines_and_triggers_migrate_under_load(site) {
-        let books = Books::on_mysql(site.edition);
-        books.site.script(&mysql_dump(&books));
-        books.connect_services();
-        books.assert_whole();
+        let books = in_place_on_mysql(site.edition);
         books.site.serialno.run(&["status", "--exit-code"]).exits(1);
         assert_migrates(&books);
     }
