@@ -63,6 +63,32 @@ impl Page {
         blocks
     }
 
+    /// Each fenced block as a page of its own, with its language, in order.
+    pub fn each_block(&self) -> impl Iterator<Item = (&str, Self)> {
+        self.text.split("```").skip(1).step_by(2).map(|block| {
+            let text = format!("```{block}```");
+            (block.lines().next().unwrap_or_default(), Self { text })
+        })
+    }
+
+    /// Runs the commands of every `console` block in `directory`, and compares what they print.
+    #[track_caller]
+    pub fn run_commands(&self, serialno: &command::Serialno, directory: &Path) {
+        for example in self.blocks("console").concat().split("$ serialno ").skip(1) {
+            let (arguments, expected) = example.split_once('\n').expect("a whole line");
+            let mut command = serialno.command(&arguments.split(' ').collect::<Vec<_>>());
+            let output = command
+                .current_dir(directory)
+                .output()
+                .expect("run the command");
+            assert_eq!(
+                String::from_utf8_lossy(&output.stdout),
+                expected,
+                "{output:?}"
+            );
+        }
+    }
+
     pub fn statements(&self, language: &str) -> Vec<Statement> {
         let mut statements: Vec<Statement> = Vec::new();
         let mut sql = String::new();

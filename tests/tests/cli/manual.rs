@@ -11,12 +11,7 @@ on_every_edition! {
         let (page, directory) = (Page::read("docs/command.md"), Scratch::new("manual"));
         directory.write("serialno.toml", page.blocks("toml")[0]);
         site.run("CREATE TABLE invoice (tenant_id int, issued date, number varchar(20), UNIQUE (tenant_id, number))");
-        for example in page.blocks("console").concat().split("$ serialno ").skip(1) {
-            let (arguments, expected) = example.split_once('\n').unwrap();
-            let mut command = site.serialno.command(&arguments.split(' ').collect::<Vec<_>>());
-            let output = command.current_dir(directory.path()).output().unwrap();
-            assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{output:?}");
-        }
+        page.run_commands(&site.serialno, directory.path());
     }
 }
 

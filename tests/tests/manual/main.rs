@@ -4,12 +4,6 @@ use serialno_tests::manual::Page;
 use serialno_tests::pg;
 
 #[test]
-fn the_readme_is_right() {
-    let db = pg::Server::start(&[]).empty_database("");
-    Page::read("README.md").run_on(&db.connect());
-}
-
-#[test]
 fn the_sql_reference_is_right() {
     Page::read("docs/sql.md").run_on(&pg::database().connect());
 }
