@@ -8,6 +8,7 @@ mod numbers;
 mod rights;
 mod schema_changes;
 mod sources;
+mod tenants;
 
 use serialno_tests::pg::{self, Database, Session};
 use serialno_tests::site;
