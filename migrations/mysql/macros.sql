@@ -84,11 +84,29 @@ CRC32(RTRIM({{ key }})) MOD 32768
 (CRC32({{ stem }}) + 3) MOD 32768
 {%- endmacro %}
 
--- Sets v_seen as serialno_find does. Without that function, or the right to its table, every counter looks new.
-{% macro find() -%}
+-- Sets v_seen to the last number of a counter that is known to exist, as the caller's snapshot has it.
+-- It stays null where the counter may be missing or uncommitted, and so must be approached through its
+-- guard. In the settings that it tests for, the read would lock the gap in which the counter goes.
+--
+-- SERIALIZABLE that is set for one transaction shows in no variable. There the read locks. Within a
+-- function or trigger it locks exclusively, as that is the strongest lock that they name these tables
+-- with. Such a caller then queues on the guard, and has no shared lock to deadlock on.
+{% macro look() -%}
+IF @@{{ isolation }} <> 'SERIALIZABLE' AND (@@binlog_format = 'ROW' OR NOT @@log_bin) THEN
+  SELECT MAX(current_no) INTO v_seen FROM serialno_guards LEFT JOIN `sequence` ON `key` = p_key
+  WHERE guard = {{ guard("p_key") }};
+END IF;
+IF FALSE THEN
+  SELECT 1 INTO v_seen FROM serialno_guards, `sequence` FOR UPDATE;
+END IF
+{%- endmacro %}
+
+-- Looks from a routine that only functions and triggers call, or else through a function. Without
+-- that function, or the right to the guards, every counter looks new.
+{% macro find(in_function=false) -%}
 BEGIN
   DECLARE CONTINUE HANDLER FOR 1142, 1305 SET v_seen = NULL;
-  SET v_seen = serialno_find(p_key);
+  {{ look() if in_function else "SET v_seen = serialno_find(p_key)" }};
 END
 {%- endmacro %}
 
@@ -114,11 +132,11 @@ END IF
 
 -- Locks the counter p_key and sets v_last and v_step. If there is none, it leaves them alone and
 -- inserts a row of no meaning, which the caller must settle or delete.
-{% macro claim() -%}
+{% macro claim(in_function=false) -%}
 claiming: BEGIN
   DECLARE v_seen BIGINT;
   DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
-  {{ find() }};
+  {{ find(in_function) }};
   IF v_seen IS NULL THEN
     CALL serialno_guard(p_key);
 {% if not mysql5 %}
@@ -167,10 +185,10 @@ END IF
 {%- endmacro %}
 
 -- Takes v_number from p_key within a transaction.
-{% macro draw() -%}
+{% macro draw(in_function=false) -%}
 {{ read_mode() }};
 IF NOT v_concurrent THEN
-  {{ find() }};
+  {{ find(in_function) }};
   {{ step_if_seen("v_number") }};
 ELSEIF v_concurrent THEN
   CALL serialno_lane(p_key, v_max, TRUE, v_number);

@@ -4,6 +4,6 @@ CREATE FUNCTION next_sequence(p_key {{ text }}) RETURNS BIGINT
 BEGIN
   DECLARE v_number, v_max, v_seen BIGINT;
   DECLARE v_concurrent BOOLEAN;
-  {{ sql.draw() }};
+  {{ sql.draw(true) }};
   RETURN v_number;
 END
