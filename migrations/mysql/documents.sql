@@ -1,11 +1,14 @@
 -- The statements that the routines for formatted numbers share. `core` has their expressions.
 
+{% import "mysql/macros.sql" as sql %}
+
 -- The variables that `locate` sets.
 {% macro variables() -%}
 DECLARE p_key, v_format, v_prefix, v_zone {{ text }};
 DECLARE v_resets VARCHAR(9);
 DECLARE v_year_starts INT;
-DECLARE v_configurable BOOLEAN;
+DECLARE v_configurable, v_concurrent BOOLEAN;
+DECLARE v_max BIGINT;
 DECLARE v_day DATE
 {%- endmacro %}
 
@@ -37,8 +40,8 @@ END)
 {{ refuse_nulls(" OR p_at IS NULL") }};
 BEGIN
   DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
-  {{ newest }} SELECT format, resets, time_zone, year_starts, prefix, configurable
-  INTO v_format, v_resets, v_zone, v_year_starts, v_prefix, v_configurable
+  {{ newest }} SELECT format, resets, time_zone, year_starts, prefix, configurable, max_no, {{ sql.is_concurrent("mode") }}
+  INTO v_format, v_resets, v_zone, v_year_starts, v_prefix, v_configurable, v_max, v_concurrent
   FROM serialno_series WHERE name = p_series AND revision > 0{{ " LOCK IN SHARE MODE" if locks else "" }};
 END;
 {{ refuse_unknown("v_resets IS NULL") }};

@@ -53,9 +53,14 @@ WHERE name = SUBSTRING_INDEX(p_key, ':', 1) AND LOCATE(' :', p_key) <> LOCATE(':
 LOCK IN SHARE MODE
 {%- endmacro %}
 
--- Sets v_max and v_concurrent for p_key. On a replica v_concurrent is null, which no quick way takes.
+-- On a replica this is null, which no quick way takes.
+{% macro is_concurrent(mode) -%}
+IF({{ is_writable() }}, {{ mode }} <=> 'concurrent', NULL)
+{%- endmacro %}
+
+-- Sets v_max and v_concurrent for p_key.
 {% macro read_mode() -%}
-{{ newest }} SELECT IFNULL(MAX(max_no), 999999), IF({{ is_writable() }}, MAX(mode) <=> 'concurrent', NULL)
+{{ newest }} SELECT IFNULL(MAX(max_no), 999999), {{ is_concurrent("MAX(mode)") }}
 INTO v_max, v_concurrent FROM {{ its_series() }}
 {%- endmacro %}
 
@@ -184,9 +189,8 @@ IF {{ number }} IS NULL THEN
 END IF
 {%- endmacro %}
 
--- Takes v_number from p_key within a transaction.
+-- Takes v_number from p_key within a transaction, given what `read_mode` sets.
 {% macro draw(in_function=false) -%}
-{{ read_mode() }};
 IF NOT v_concurrent THEN
   {{ find(in_function) }};
   {{ step_if_seen("v_number") }};

@@ -4,6 +4,7 @@ CREATE FUNCTION next_sequence(p_key {{ text }}) RETURNS BIGINT
 BEGIN
   DECLARE v_number, v_max, v_seen BIGINT;
   DECLARE v_concurrent BOOLEAN;
+  {{ sql.read_mode() }};
   {{ sql.draw(true) }};
   RETURN v_number;
 END

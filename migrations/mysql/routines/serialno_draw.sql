@@ -5,5 +5,6 @@ CREATE PROCEDURE serialno_draw(p_key {{ text }}, OUT v_number BIGINT)
 BEGIN
   DECLARE v_max, v_seen BIGINT;
   DECLARE v_concurrent BOOLEAN;
+  {{ sql.read_mode() }};
   {{ sql.draw() }};
 END

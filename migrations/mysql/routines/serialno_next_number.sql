@@ -3,8 +3,7 @@
 CREATE PROCEDURE serialno_next_number(p_series {{ text }}, p_scope {{ text }}, p_at {{ text }})
 {{ traits }}
 BEGIN
-  DECLARE v_number, v_max BIGINT;
-  DECLARE v_concurrent BOOLEAN;
+  DECLARE v_number BIGINT;
   DECLARE v_text {{ text }};
   {{ documents.variables() }};
   {{ sql.open() }};

@@ -5,7 +5,6 @@ CREATE FUNCTION serialno_preview(p_series {{ text }}, p_scope {{ text }}, p_at {
 {{ traits }}
 BEGIN
   DECLARE v_number, v_step BIGINT;
-  DECLARE v_concurrent BOOLEAN;
   DECLARE v_text {{ text }};
   {{ documents.variables() }};
   {{ documents.locate(false) }};

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// Each comes after those that it calls, and the procedures before the functions, which a server
 /// may refuse.
-const ROUTINES: [&str; 31] = [
+const ROUTINES: [&str; 28] = [
     "serialno_fail",
     "serialno_in_zone",
     "serialno_day",
@@ -23,14 +23,11 @@ const ROUTINES: [&str; 31] = [
     "serialno_lane",
     "serialno_draw",
     "serialno_lock",
-    "serialno_propose",
-    "serialno_put",
     "serialno_empty_lanes",
     "serialno_pass",
     "serialno_setting",
     "serialno_print_template",
     "serialno_print",
-    "serialno_number",
     "serialno_choose",
     "serialno_configure",
     "serialno_next_number",
