@@ -172,7 +172,9 @@ fn an_own_number_holds_up_no_other_counter_and_deadlocks_with_no_caller() {
         let (importer, other) = (db.connect(), db.connect());
         importer.run("BEGIN; CALL serialno_pass('k:b', 50)");
         other.run("SET innodb_lock_wait_timeout = 1");
-        assert_eq!(["k:a", "k:c"].map(|key| other.next(key)), [1, 1]);
+        for scope in crate::neighbours_of_b(db) {
+            assert_eq!(other.next(&format!("k:{scope}")), 1);
+        }
         importer.run("COMMIT");
 
         let loads =

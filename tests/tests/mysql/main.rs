@@ -32,3 +32,11 @@ const BINARY_LOG: [&str; 3] = ["--log-bin=binlog", "--server-id=1", "--sync-binl
 fn json(text: &str) -> serde_json::Value {
     text.parse().expect(text)
 }
+
+/// New scopes that must not wait for the scope `b`. MySQL 5.7.20 locks the gap before a counter.
+fn neighbours_of_b(db: &serialno_tests::mysql::Database) -> &'static [&'static str] {
+    match db.server().distribution().is_mysql5() {
+        true => &["c"],
+        false => &["a", "c"],
+    }
+}

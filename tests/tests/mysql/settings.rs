@@ -22,7 +22,7 @@ fn configure_waits_for_its_scopes_callers_and_for_no_others() {
     on_each(|db| {
         let [a, b] = two_callers(db);
         a.run(&format!("BEGIN; {}", take("b")));
-        for other in ["a", "c"] {
+        for other in crate::neighbours_of_b(db) {
             b.run(&configure(other, "'X-', '+08:00', 4, 418"));
         }
         let own = b.start_blocked(&configure("b", "NULL, NULL, 4, NULL"));
