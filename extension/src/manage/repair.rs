@@ -53,9 +53,12 @@ fn open_to_rewind<'a>(
 
 pub fn void(key: Key, first: i64, last: i64, reason: &str) -> Result<()> {
     require_writable(key.as_str())?;
-    // The lock keeps a rewind from passing these numbers meanwhile.
-    if series::find(key.series())?.is_some_and(|series| series.mode == Mode::Gapless) {
-        admin::rewrite(key, |_| Ok(None))?;
+    if let Some(series) = series::find(key.series())? {
+        series.split(key)?;
+        // The lock keeps a rewind from passing these numbers meanwhile.
+        if series.mode == Mode::Gapless {
+            admin::rewrite(key, |_| Ok(None))?;
+        }
     }
     let void = Void::new(key, counter::peek(key)?, first, last, reason)?;
     records::add_voids(&[(key.to_string(), void)])

@@ -19,6 +19,7 @@ pub fn add(table: Oid, given: Source) -> Result<()> {
     require_writable(&given.series)?;
     Relation::lock_to_read(table);
     let table = find_table(table)?;
+    let given = checked(given, &table)?;
     // Not tied to the caller, the source outlives a deploy role that is dropped later.
     let reader = Some(role::current()).filter(|&caller| !role::includes(caller, table.owner));
     let record = record(&given, &table, Usage::Read(reader))?;
@@ -64,14 +65,21 @@ pub fn drop_source(name: &str, table: Oid, column: &str) -> Result<()> {
     registry::remove(record)
 }
 
-/// The record of the source that a caller has `given`.
-pub(super) fn record(given: &Source, table: &Relation, usage: Usage) -> Result<Record> {
-    let mut source = Source {
-        series: series::require(&given.series)?.name.clone(),
-        table: table.name.clone(),
-        ..given.clone()
+/// The source that a caller has `given`, within its limits and with its series' own name.
+pub(super) fn checked(given: Source, table: &Relation) -> Result<Source> {
+    let series = series::require(&given.series)?.name.clone();
+    let table = table.name.clone();
+    Source {
+        series,
+        table,
+        ..given
     }
-    .checked()?;
+    .checked()
+}
+
+/// The record of a [`checked`] source.
+pub(super) fn record(given: &Source, table: &Relation, usage: Usage) -> Result<Record> {
+    let mut source = given.clone();
     let others = source
         .scope_column
         .iter_mut()

@@ -91,3 +91,59 @@ fn a_prepared_transaction_is_numbered_when_it_is_prepared() {
     }
     assert_eq!(a.ints("TABLE t"), [1]);
 }
+
+#[test]
+fn counters_are_taken_after_the_other_deferred_work() {
+    let (db, a) = deferred("");
+    a.run(
+        "CREATE TABLE product (id int PRIMARY KEY); INSERT INTO product VALUES (1);
+           CREATE TABLE line (product int REFERENCES product DEFERRABLE INITIALLY DEFERRED)",
+    );
+    let (b, order) = (
+        db.connect(),
+        format!("{INSERT}; INSERT INTO line VALUES (1)"),
+    );
+    a.run(&format!("BEGIN; SELECT FROM product FOR UPDATE; {order}"));
+    b.run(&format!("BEGIN; {order}"));
+    let waiting = b.start_blocked("COMMIT");
+    a.run("COMMIT");
+    waiting.finish().rows();
+    assert_eq!(numbers(&a), [1, 2]);
+}
+
+#[test]
+fn a_waiting_row_is_numbered_or_refused_when_its_triggers_go() {
+    let (_db, a) = deferred("");
+    for change in [
+        attach(""),
+        "SELECT serialno.detach('invoice', 'number');".into(),
+    ] {
+        a.run(&format!("BEGIN; {INSERT}; {change} COMMIT"));
+        a.run(&attach(", at_commit => true"));
+    }
+    a.run(&format!(
+        "BEGIN; {INSERT}; DROP TRIGGER zz_serialno_number_take ON invoice"
+    ));
+    a.refused("COMMIT", "22023", "did not keep the number");
+    a.run("ALTER TABLE invoice DISABLE TRIGGER zz_serialno_number_note");
+    a.run(INSERT);
+    assert_eq!(numbers(&a), [1, 2, 3]);
+}
+
+#[test]
+fn rows_that_the_tables_triggers_update_while_they_wait_are_numbered_once() {
+    for (timing, name) in [
+        ("AFTER INSERT", "touch"),
+        ("BEFORE UPDATE OF number", "touch"),
+        ("AFTER UPDATE OF number", "zzz"),
+    ] {
+        let (_db, a) = deferred("");
+        a.run(&format!(
+            "CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS
+                 $$BEGIN UPDATE invoice SET status = 'seen' WHERE id = NEW.id + 1; RETURN NEW; END$$;
+             CREATE TRIGGER {name} {timing} ON invoice FOR EACH ROW EXECUTE FUNCTION touch()"
+        ));
+        a.run("INSERT INTO invoice (tenant) SELECT 1 FROM generate_series(1, 2100)");
+        assert_eq!(numbers(&a), Vec::from_iter(1..=2100), "{timing}");
+    }
+}

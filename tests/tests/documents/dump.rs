@@ -1,7 +1,12 @@
 //! Sources and attachments through dumps, copies and upgrades of their database.
 
+use std::fs;
+use std::path::Path;
+
 use serialno_tests::pg::{Database, Server, Session};
 use serialno_tests::process::{Scratch, output_with_input, run};
+
+use serialno_tests::repository;
 
 use crate::INVOICE;
 
@@ -193,7 +198,7 @@ fn an_upgraded_server_goes_on() {
     new.stop();
     let directory = Scratch::new("upgrade");
     let mut upgrade = new.command("pg_upgrade");
-    let programs = std::path::Path::new(upgrade.get_program())
+    let programs = Path::new(upgrade.get_program())
         .parent()
         .unwrap()
         .to_owned();
@@ -212,4 +217,91 @@ fn an_upgraded_server_goes_on() {
         .arg(new.data_directory()));
     new.restart();
     assert_goes_on(&db.on(&new).connect_as(&owner));
+}
+
+#[test]
+fn sources_are_copied_in_binary_by_name() {
+    let (db, _) = books(Server::shared());
+    add_source_as(&db, &db.role("reader"));
+    let (a, directory) = (db.connect(), Scratch::new("binary"));
+    let (file, all) = (
+        directory.join("source"),
+        "SELECT s::text FROM serialno.source s ORDER BY 1",
+    );
+    let before = a.texts(all);
+    a.run(&format!(
+        "COPY serialno.source TO '{0}' (FORMAT binary); ALTER TABLE archive RENAME TO gone; CREATE TABLE archive (LIKE gone);
+         DELETE FROM serialno.source; COPY serialno.source FROM '{0}' (FORMAT binary)",
+        file.display()
+    ));
+    assert_eq!(a.texts(all), before);
+}
+
+#[test]
+fn data_that_follows_its_attachment_is_loaded_under_the_setting_and_refused_without() {
+    let db = Server::shared().database();
+    let a = db.connect();
+    let superuser = a.text("SELECT current_user");
+    // A dump has the schema `serialno` before this one.
+    a.run("CREATE SCHEMA tenant; CREATE TABLE tenant.doc (id int, n int); INSERT INTO tenant.doc VALUES (1, 7), (2, NULL);
+           SELECT serialno.define('s'), serialno.attach('tenant.doc', 'n', 's', own_numbers => 'refuse')");
+    for options in [&["--data-only"][..], &["--data-only", "--inserts"]] {
+        let (data, copies) = (
+            db.dump(&superuser, options),
+            [(); 2].map(|()| Server::shared().empty_database("")),
+        );
+        (copies.iter())
+            .for_each(|copy| drop(copy.psql(&superuser, &db.dump(&superuser, &["--schema-only"]))));
+        let refused = output_with_input(&mut copies[0].psql_command(&superuser), data.clone());
+        assert!(String::from_utf8_lossy(&refused.stderr).contains("SET serialno.restoring = on"));
+
+        copies[1].psql(&superuser, &format!("SET serialno.restoring = on;\n{data}"));
+        let b = copies[1].connect();
+        b.run("INSERT INTO tenant.doc VALUES (3)");
+        assert_eq!(
+            b.ints("SELECT coalesce(n, 0) FROM tenant.doc ORDER BY id"),
+            [7, 0, 8]
+        );
+    }
+}
+
+#[test]
+fn a_tables_rows_from_pg_restore_stay_as_they_were_and_the_counter_follows() {
+    let (db, owner) = books(Server::shared());
+    let (a, directory) = (db.connect(), Scratch::new("dump"));
+    run(db
+        .command("pg_dump")
+        .args(["-U", &owner, "-Fc", "-t", "one", "-f"])
+        .arg(directory.join("dump")));
+    a.run("DELETE FROM invoice; SELECT serialno.rewind('invoice:1:2027')");
+    run(db
+        .command("pg_restore")
+        .args(["-U", &owner, "--data-only", "-d", db.name()])
+        .arg(directory.join("dump")));
+    assert_goes_on(&a);
+}
+
+#[test]
+fn rights_that_an_upgrade_passes_on_reach_a_dump() {
+    let db = Server::shared().empty_database("");
+    let (a, admin) = (db.connect(), db.role("admin"));
+    let directory = a.text("SELECT setting || '/extension' FROM pg_config WHERE name = 'SHAREDIR'");
+    let script = "serialno--0.1.0.sql";
+    fs::copy(
+        repository().join("sql/released").join(script),
+        Path::new(&directory).join(script),
+    )
+    .unwrap();
+    a.run(&format!(
+        "CREATE EXTENSION serialno VERSION '0.1.0'; SELECT serialno.grant_admin('{admin}'); ALTER EXTENSION serialno UPDATE"
+    ));
+    let (copy, superuser) = (
+        Server::shared().empty_database(""),
+        a.text("SELECT current_user"),
+    );
+    copy.psql(&superuser, &db.dump(&superuser, &[]));
+    copy.connect_as(&admin).run(
+        "SELECT serialno.define('s', configurable => true), next_sequence('s'), serialno.void('s', 1, 1, 'a test');
+         TABLE serialno.voided",
+    );
 }

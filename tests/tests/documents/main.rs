@@ -4,6 +4,7 @@ mod at_commit;
 mod attach;
 mod audit;
 mod dump;
+mod imports;
 mod numbers;
 mod rights;
 mod schema_changes;

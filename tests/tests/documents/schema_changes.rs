@@ -1,5 +1,7 @@
 //! Sources and attachments while their tables change.
 
+use serialno_tests::pg::Server;
+
 use crate::{INSERT, NUMBERS, attach, invoices};
 
 const SOURCES: &str = "SELECT concat_ws(' ', tbl, col, scope_column, date_column, condition) FROM serialno.sources ORDER BY 1";
@@ -109,4 +111,56 @@ fn an_attachment_that_is_rolled_back_is_forgotten() {
         attach("")
     ));
     assert_eq!(a.next("invoice:1:2027"), 1);
+}
+
+#[test]
+fn the_extensions_schema_is_not_dropped_while_tables_elsewhere_use_it() {
+    for (column, setup) in [
+        (
+            "",
+            "SELECT serialno.define('s'), serialno.attach('beta.doc', 'n', 's')",
+        ),
+        ("DEFAULT acme.next_sequence('s')", ""),
+    ] {
+        let db = Server::shared().empty_database("");
+        db.connect().run(&format!(
+            "CREATE SCHEMA acme; CREATE SCHEMA beta; CREATE SCHEMA idle; CREATE EXTENSION serialno SCHEMA acme;
+             CREATE TABLE beta.doc (n bigint {column}); {setup}"
+        ));
+        let a = db.connect();
+        a.refused(
+            "DROP SCHEMA idle, acme CASCADE",
+            "22023",
+            "beta.doc still uses it",
+        );
+        assert_eq!(a.int("INSERT INTO beta.doc DEFAULT VALUES RETURNING n"), 1);
+        a.run("DROP SCHEMA idle CASCADE; DROP SCHEMA acme, beta CASCADE");
+    }
+}
+
+#[test]
+fn faults_of_triggers_are_listed_and_mended() {
+    let (_db, a) = invoices();
+    a.run(&attach(", at_commit => true"));
+    a.run("CREATE TABLE child () INHERITS (invoice); CREATE TABLE former () INHERITS (invoice);
+           ALTER TABLE former NO INHERIT invoice; DROP TRIGGER zz_serialno_number_take ON former;
+           DROP TRIGGER zz_serialno_number_note ON former; DROP TRIGGER zz_serialno_number_note ON child;
+           ALTER TABLE invoice DISABLE TRIGGER zz_serialno_number_fill");
+    let faults = "SELECT concat_ws(' ', tbl, col, series, right(trigger, 4), fault, on_table) FROM serialno.trigger_faults ORDER BY 1";
+    let orphan = "former number fill orphaned former";
+    assert_eq!(
+        a.texts(faults),
+        [
+            orphan,
+            "invoice number invoice fill disabled invoice",
+            "invoice number invoice note missing child"
+        ]
+    );
+    assert_eq!(
+        a.texts("SELECT serialno.mend_triggers()"),
+        ["public.invoice.number"]
+    );
+    assert_eq!(a.texts(faults), [orphan]);
+    a.run("SELECT serialno.detach('former', 'number')");
+    assert!(a.texts(faults).is_empty());
 }

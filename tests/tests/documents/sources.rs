@@ -272,3 +272,27 @@ fn a_source_that_is_added_while_a_counter_reads_the_others_counts_too() {
     a.run("SELECT pg_advisory_unlock(1)");
     assert_eq!(first.finish().int(), 101);
 }
+
+#[test]
+fn a_condition_or_name_past_its_limit_is_refused() {
+    let (_db, a) = invoices();
+    for (argument, naming) in [
+        (
+            "condition => repeat('true AND ', 5000000) || 'true'",
+            "longer than 10000",
+        ),
+        ("scope_column => repeat('x', 5000000)", "longer than 300"),
+        ("scope => repeat('x', 192)", "longer than 191"),
+    ] {
+        a.refused(
+            &format!("SELECT serialno.add_source('invoice', 'invoice', 'number', {argument})"),
+            "22023",
+            naming,
+        );
+        a.refused(
+            &format!("SELECT serialno.attach('invoice', 'number', 'invoice', {argument})"),
+            "22023",
+            naming,
+        );
+    }
+}

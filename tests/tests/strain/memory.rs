@@ -97,3 +97,20 @@ fn memory_is_given_back_when_the_transaction_ends() {
         );
     }
 }
+
+#[test]
+fn more_waiting_rows_than_fit_fail_the_statement_and_nobody_else() {
+    let db = database("");
+    let other = db.connect();
+    other.run("CREATE TABLE t (n int); SELECT serialno.define('s'), serialno.attach('t', 'n', 's', at_commit => true)");
+    for room in [4, 9] {
+        let a = capped(&db, room);
+        a.fails(
+            "INSERT INTO t SELECT NULL FROM (SELECT generate_series(1, 2000000)) rows",
+            "53200",
+        );
+        a.run("INSERT INTO t VALUES (NULL)");
+    }
+    assert_eq!(other.ints("SELECT n FROM t ORDER BY n"), [1, 2]);
+    assert!(!db.server().log().contains("terminated by signal"));
+}

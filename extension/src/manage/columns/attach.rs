@@ -20,6 +20,7 @@ use crate::store::{locks, series};
 
 pub fn attach(table: Oid, given: Source) -> Result<()> {
     let table = own_table(table)?;
+    let given = sources::checked(given, &table)?;
     let is_stored = |record: &Record| {
         Ok(registry::of_table(table.oid)?
             .iter()

@@ -23,6 +23,8 @@ pub fn run(bench: &Bench) {
     copy(bench);
     linear_copy(bench, "", 1_000_000, false);
     linear_copy(bench, " with at_commit", 100_000, true);
+    own_numbers(bench);
+    memory_at_commit(bench);
     let large = LazyCell::new(|| large_source(bench));
     first_use(bench, &large);
     audit(bench, &large);
@@ -99,12 +101,58 @@ impl Loader {
     }
 
     fn rate(&self, table: &str, n: u64) -> f64 {
-        let rows: String = (0..n).map(|id| format!("{id}\n")).collect();
-        let file = self.directory.write("rows", rows);
-        self.session.run("TRUNCATE ours, theirs; CHECKPOINT");
-        let copy = format!("COPY {table} (id) FROM '{}'", file.display());
+        let copy = self.prepare(&format!("{table} (id)"), (0..n).map(|id| format!("{id}\n")));
         per_second(n, || self.session.run(&copy))
     }
+
+    /// The rate of rows that bring the numbers 1 to `n`, in no order.
+    fn own_rate(&self, n: u64) -> f64 {
+        let row = |id| format!("{id}\tINV-2027-{:06}\n", id * 7919 % n + 1);
+        let copy = self.prepare("ours", (0..n).map(row));
+        per_second(n, || self.session.run(&copy))
+    }
+
+    /// Starts afresh, and gives the statement that loads `rows`.
+    fn prepare(&self, target: &str, rows: impl Iterator<Item = String>) -> String {
+        let file = self.directory.write("rows", rows.collect::<String>());
+        self.session
+            .run("TRUNCATE ours, theirs; SELECT serialno.forget_series('invoice'); CHECKPOINT");
+        format!("COPY {target} FROM '{}'", file.display())
+    }
+}
+
+fn own_numbers(bench: &Bench) {
+    for mode in ["gapless", "concurrent"] {
+        let name = format!("documents: COPY of 1 million rows with their own numbers, {mode}");
+        let Some(case) = bench.case(&name) else {
+            continue;
+        };
+        let (loader, n) = (Loader::new(false), bench.size(1_000_000));
+        loader.session.run(&format!(
+            "SELECT serialno.define('invoice', mode => '{mode}')"
+        ));
+        let (own, none) = (|| loader.own_rate(n), || loader.rate("ours", n));
+        case.compare(
+            "rows/s",
+            Target::AtLeast(1.0),
+            own,
+            "rows without numbers",
+            none,
+        );
+    }
+}
+
+fn memory_at_commit(bench: &Bench) {
+    let Some(case) =
+        bench.case("documents: peak memory in a COPY of 1 million rows with at_commit")
+    else {
+        return;
+    };
+    let (loader, n) = (Loader::new(true), bench.size(1_000_000));
+    case.measure("MB", Target::AtMost(175.0), || {
+        let copy = loader.prepare("ours (id)", (0..n).map(|id| format!("{id}\n")));
+        peak_megabytes(&loader.session, &copy)
+    });
 }
 
 fn copy(bench: &Bench) {
@@ -169,7 +217,7 @@ fn first_use(bench: &Bench, session: &Large<impl FnOnce() -> Session>) {
         "index entries and rows read",
         Target::AtMost(in_range + 10.0),
         || {
-            session.run("BEGIN");
+            session.run("BEGIN; SELECT serialno.forget('invoice:7:2025')");
             let before = session.int(READ);
             assert_eq!(session.next("invoice:7:2025") as f64, in_range + 1.0);
             let read = session.int(READ) - before;
