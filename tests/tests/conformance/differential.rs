@@ -257,7 +257,8 @@ fn story(seed: u64) -> Vec<Step> {
 fn told(ran: Ran) -> String {
     let error = ran.stderr.lines().next().unwrap_or_default();
     let cause = error.rsplit(": ").next().unwrap_or_default();
-    // MySQL's messages are short, so this one does not name the series there.
+    // MySQL's messages end in their hint, and have no room to name the series of a period.
+    let cause = cause.split(". ").next().unwrap_or_default();
     let cause = cause.split(" a period of ").next().unwrap_or_default();
     format!("{:?} {} {cause}", ran.code, ran.stdout).replace("public.", "")
 }
@@ -270,8 +271,8 @@ impl Step {
             site.run(site.pick("ROLLBACK", "ROLLBACK; SET @serialno_correcting = NULL"));
             match answer.sqlstate() {
                 Some(state) if state == site.duplicate() => "duplicate".into(),
-                Some(state) => state.into(),
-                None => format!("{:?}", answer.rows()),
+                Some(state @ ("22023" | "2200H")) => state.into(),
+                _ => format!("{:?}", answer.result),
             }
         };
         let outcome = match self {
