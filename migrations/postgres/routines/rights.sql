@@ -1,9 +1,10 @@
 {# Who may call what. #}
 {% from "postgres/routines/macros.sql" import is_ours %}
 
-CREATE OR REPLACE FUNCTION serialno.rights() RETURNS TABLE (level text, privileges text, object text, owner oid, acl aclitem[])
+CREATE OR REPLACE FUNCTION serialno.rights()
+RETURNS TABLE (level text, privileges text, object text, owner oid, acl aclitem[], kind "char", namespace oid)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 'usage', 'USAGE', 'SCHEMA serialno', nspowner, nspacl FROM pg_namespace WHERE nspname = 'serialno'
+    SELECT 'usage', 'USAGE', 'SCHEMA serialno', nspowner, nspacl, 'n'::"char", 0::oid FROM pg_namespace WHERE nspname = 'serialno'
     UNION ALL
     SELECT CASE
                WHEN p.pronamespace <> 'serialno'::regnamespace THEN 'usage'
@@ -13,7 +14,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                                   'lock_series', 'share_series', 'rights', 'given', 'rights_to_mend') THEN 'admin'
                ELSE 'owner'
            END,
-           'EXECUTE', 'FUNCTION ' || p.oid::regprocedure, p.proowner, coalesce(p.proacl, acldefault('f', p.proowner))
+           'EXECUTE', 'FUNCTION ' || p.oid::regprocedure, p.proowner, coalesce(p.proacl, acldefault('f', p.proowner)), 'f', p.pronamespace
     FROM pg_proc p WHERE {{ is_ours("p") }}
     UNION ALL
     SELECT CASE WHEN c.relname IN ('counters', 'settings') THEN 'usage' ELSE 'admin' END,
@@ -21,7 +22,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                WHEN c.relkind = 'v' OR c.relname IN ('history', 'series', 'source', 'lane', 'rights_given') THEN 'SELECT'
                ELSE 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE'
            END,
-           'TABLE ' || c.oid::regclass, c.relowner, c.relacl
+           'TABLE ' || c.oid::regclass, c.relowner, c.relacl, 'r', c.relnamespace
     FROM pg_class c WHERE c.relnamespace = 'serialno'::regnamespace AND c.relkind IN ('r', 'v')
 $$;
 COMMENT ON FUNCTION serialno.rights IS 'Each object of serialno, and the level of rights that it belongs to.';
@@ -43,12 +44,19 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ), due AS (
         SELECT item.object, given.grantee, item.privileges FROM item JOIN serialno.given() given USING (level)
         WHERE given.grantee <> item.keeper
+    ), unwanted AS (
+        SELECT object, grantee FROM held JOIN item USING (object) LEFT JOIN due USING (object, grantee)
+        WHERE due.privileges IS NULL AND (grantee = 0 OR grantee IN (
+            SELECT acl.grantee FROM pg_default_acl d, aclexplode(d.defaclacl) acl
+            WHERE d.defaclobjtype = item.kind AND d.defaclnamespace IN (0, item.namespace)))
     ), step (rank, statement, grantee) AS (
         SELECT 1, format('ALTER %s OWNER TO ', object), keeper FROM item WHERE owner <> keeper
         UNION ALL
-        SELECT 2, format('REVOKE ALL ON %s FROM ', object), grantee FROM held LEFT JOIN due USING (object, grantee)
-        WHERE due.privileges IS NULL
-          AND (grantee = 0 OR grantee IN (SELECT acl.grantee FROM pg_default_acl, aclexplode(defaclacl) acl))
+        SELECT 2, format('REVOKE ALL ON %s FROM ', object), grantee FROM unwanted
+        UNION ALL
+        -- A REVOKE on a table also takes the rights on its columns.
+        SELECT 3, format('GRANT REFERENCES (%I) ON %s TO ', level, object), grantee FROM unwanted JOIN serialno.given() USING (grantee)
+        WHERE object = 'TABLE serialno.rights_given'
         UNION ALL
         SELECT 3, format('GRANT %s ON %s TO ', privileges, object), grantee FROM due
         WHERE (object, grantee) NOT IN (TABLE held)

@@ -162,6 +162,27 @@ fn a_restore_without_privileges_opens_nothing_and_migrate_tidies_up() {
 }
 
 #[test]
+fn default_privileges_do_not_cost_a_role_what_it_was_given() {
+    let site = site();
+    site.apply(FILE);
+    let db = site.postgres_database().0;
+    let (app, backup) = (db.role("app"), db.role("backup"));
+    site.run(&format!(
+        "SELECT serialno.grant_usage('{app}'); GRANT SELECT ON serialno.sequence TO {backup}"
+    ));
+    let copy = Site::empty(Edition::Hosted);
+    copy.run(&format!(
+        "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {app};
+         ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO {backup}"
+    ));
+    copy.script(&site.dump(Part::Everything));
+    copy.serialno.ok(&["migrate"]);
+    assert_sound(&copy);
+    assert_level(&copy, &app, 1);
+    assert_eq!(rights_of(&copy, &backup), 1);
+}
+
+#[test]
 fn what_a_superuser_deploys_stays_the_owners() {
     let site = site();
     site.run("DROP FUNCTION next_sequence, serialno.take_one, serialno.compiled");
