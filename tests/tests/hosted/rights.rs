@@ -2,7 +2,7 @@
 
 use crate::{assert_sound, site};
 use serialno_tests::command::Serialno;
-use serialno_tests::site::{Edition, INSERT, Part, Site};
+use serialno_tests::site::{Edition, INSERT, INVOICES, Part, Site};
 
 const USAGE: [&str; 9] = [
     "SELECT next_sequence('k')",
@@ -25,7 +25,7 @@ const ADMIN: [&str; 5] = [
 ];
 
 const OWNER: [&str; 4] = [
-    "SELECT serialno.confirm('k', 1)",
+    "SELECT serialno.pass('k', 1, 1)",
     "SELECT serialno.uninstall()",
     "DELETE FROM serialno.series",
     "UPDATE serialno.lane SET remaining = 9",
@@ -180,6 +180,17 @@ fn default_privileges_do_not_cost_a_role_what_it_was_given() {
     assert_sound(&copy);
     assert_level(&copy, &app, 1);
     assert_eq!(rights_of(&copy, &backup), 1);
+}
+
+#[test]
+fn a_policy_that_hides_rows_stops_apply_and_sync() {
+    let site = site();
+    site.invoices("");
+    site.run("ALTER TABLE invoice ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
+    let synced = site.serialno.run(&["sync", "invoice"]);
+    for ran in [synced, site.serialno.apply_with(INVOICES, &[])] {
+        ran.refused("row-level security");
+    }
 }
 
 #[test]

@@ -132,8 +132,13 @@ impl Session<'_> {
             .as_ref()
             .map(|it| dialect.as_day(it, &compiled));
         let due = due.unwrap_or("FALSE");
+        // A policy that hid rows would leave a counter behind them. This makes that an error.
+        let every_row = match self.db.language() {
+            Language::Postgres => "SET LOCAL row_security = off; ",
+            Language::MySql => "",
+        };
         let query = format!(
-            "SELECT {}, {scope}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n)",
+            "{every_row}SELECT {}, {scope}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n)",
             dialect.as_text(column, ""),
             date.as_deref().unwrap_or("NULL"),
             resolved.table.sql,
