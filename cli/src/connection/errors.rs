@@ -30,8 +30,13 @@ pub fn mysql(number: u16, message: String) -> Error {
         1142 | 1143 | 1227 | 1370 => (ErrorKind::Other, GRANT),
         1146 | 1305 => (ErrorKind::Other, MIGRATE),
         1290 | 1792 | 1836 => (ErrorKind::Other, USE_PRIMARY),
-        // The routines' own errors say what to do.
-        1644 => (ErrorKind::Other, ""),
+        // The routines' own errors say what to do. A trigger's names its series first, and may have no room to.
+        1644 if !message.starts_with("series ") => (ErrorKind::Other, ""),
+        // MariaDB keeps a trigger that it was interrupted in reading.
+        1064 if message.contains("has an error in its body") => (
+            ErrorKind::Other,
+            "Run FLUSH TABLES, and then the command again.",
+        ),
         _ => (ErrorKind::Other, RETRY),
     };
     Error::of_kind(kind, message, hint).with_code(number)

@@ -26,6 +26,7 @@
     {#- A null is how the upsert says that the counter has moved since the proposal. #}
     DECLARE EXIT HANDLER FOR 1048
     BEGIN
+      DECLARE v_text VARCHAR(40) CHARACTER SET utf8mb4 DEFAULT LEFT({{ column.NEW.value }}, 40);
       {{ db.fail(column.overtaken) }}
     END;
     {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)

@@ -4,6 +4,7 @@
 BEGIN
   {{ db.declare(table) }}
   DECLARE v_seen, v_step BIGINT;
+  {{ "DECLARE v_alone BOOLEAN;" if watches }}
   {% if event == "update" %}
     DECLARE v_upserted, v_guarded BOOLEAN;
     DECLARE v_old_scope, v_old_period VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;

@@ -107,35 +107,38 @@
   {% endif %}
 {% endmacro %}
 
-{#- Without the AFTER trigger, every row would be proposed the same number. It is looked for once in a
-    statement, unless this connection has seen its last proposal confirmed. -#}
+{#- Without the AFTER trigger, every row would be proposed the same number. Looking for it takes as long
+    as an insert, so a connection that has seen its last proposal confirmed looks once a second.
+    Where it is missing, v_alone is set, and a proposal that it left is taken after all. -#}
 {% macro watch(column, event) %}
   {% set lookup %}information_schema.triggers WHERE trigger_name = '{{ stem }}_{{ "inserted" if event == "insert" else "updated" }}' AND event_object_schema = DATABASE(){% endset %}
-  {% if watches %}
-    IF ({{ note(column, "number") }} IS NOT NULL OR {{ note(column, "key") }} IS NULL) AND NOT {{ note(column, "looked") }} <=> @@timestamp THEN
-      SELECT COUNT(*) INTO v_seen FROM {{ lookup }} AND event_object_table = {{ table_name }};
-      IF v_seen = 0 THEN
-        {#- The table may have been renamed. This look is slower. #}
-        SELECT COUNT(*) INTO v_seen FROM {{ lookup }};
-      END IF;
-      IF v_seen = 0 THEN
-        {{ fail(table.unconfirmed) }}
-      END IF;
-      SET {{ note(column, "looked") }} = @@timestamp;
+  IF NOT {{ has_looked(column) }} THEN
+    SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }} AND event_object_table = {{ table_name }};
+    IF v_alone THEN
+      {#- The table may have been renamed. This look is slower. #}
+      SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }};
     END IF;
-  {% endif %}
+    SET {{ note(column, "looked") }} = IF(v_alone, NULL, @@timestamp);
+    IF v_alone AND {{ note(column, "number") }} IS NOT NULL THEN
+      CALL serialno_pass({{ note(column, "key") }}, {{ note(column, "number") }});
+    END IF;
+  END IF;
 {% endmacro %}
+
+{% macro has_looked(column) -%}
+  ((@@timestamp - {{ note(column, "looked") }} BETWEEN 0 AND ({{ note(column, "number") }} IS NULL)) IS TRUE)
+{%- endmacro %}
 
 {#- Fills the column. The caller's block steps from v_seen to v_number. -#}
 {% macro give(column, choice, event) %}
   {% if event == "insert" %}
     {#- A dump sets both for as long as it runs. It may be a restore, or an import. #}
-    IF @serialno_restoring IS NULL AND NOT @@unique_checks AND @OLD_UNIQUE_CHECKS THEN
+    IF @serialno_restoring IS NULL AND NOT @@foreign_key_checks AND @OLD_FOREIGN_KEY_CHECKS THEN
       {{ fail(choice.restored) }}
     END IF;
   {% endif %}
   {% if choice.is_gapless %}
-    {{ watch(column, event) }}
+    {{ watch(column, event) if watches }}
     CALL serialno_lock(v_key, v_seen, v_step);
     SET v_seen = IFNULL(v_seen, {{ choice.start }} - v_step);
     {{ caller() }}
@@ -144,6 +147,11 @@
   {% endif %}
   {{ check(choice.number_checks) }}
   SET {{ column.NEW.value }} = {{ choice.print }};
+  {% if watches and choice.is_gapless %}
+    IF v_alone THEN
+      CALL serialno_put(v_key, v_number);
+    END IF;
+  {% endif %}
   SELECT @@timestamp, '{{ event[0] }}{{ stem }}', {{ column.NEW.value }},
     {{ "v_number, v_key, v_seen, v_step" if choice.is_gapless else "NULL, NULL, NULL, NULL" }}
     {%- if column.is_chronological %}, {{ "v_day" if choice.chronological else "NULL" }}{% endif %}

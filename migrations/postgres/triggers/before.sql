@@ -2,7 +2,7 @@
 {% import steps as db %}
 {% import "triggers/rules.sql" as rules %}
 () RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
   v_name text := {{ db.note_name(table) }};
   {% if event == "update" or is_partitioned %}
@@ -11,6 +11,9 @@ DECLARE
   {{ db.declare(table) }}
   v_seen bigint;
   v_step bigint;
+  v_slot text;
+  v_held text;
+  v_text text;
   v_restore text;
   {% if event == "update" %}
     v_upserted boolean;
@@ -79,7 +82,7 @@ BEGIN
   END IF;
   v_name := set_config(v_name, (ARRAY['{{ event }}', {{ db.statement_time() }}, {{ db.old_address() if event == "update" else "NULL" }}]
     {% for column in table.columns %}
-      || COALESCE(v_noted_{{ column.n }}, '{NULL,NULL,NULL,NULL,NULL,NULL,NULL}') || v_place_{{ column.n }}::text
+      || COALESCE(v_noted_{{ column.n }}, '{NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL}') || v_place_{{ column.n }}::text
     {% endfor %}
     )::text, true);
   RETURN NEW;

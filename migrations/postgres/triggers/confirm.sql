@@ -1,12 +1,16 @@
 {#- The function in the AFTER trigger's WHEN clause: the row is stored, so its counters
     follow it. It returns whether the row waits for the commit. -#}
 {% import steps as db %}
+{% from "postgres/routines/macros.sql" import queue, slot %}
 (p_relation oid, p_address tid) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
   v_name text := {{ db.note_name(table, "pg_trigger_depth()") }};
   v_note text[] := current_setting(v_name);
   v_key text COLLATE "C";
+  v_slot text;
+  v_held text;
+  v_text text;
   v_day date;
   v_latest date;
 BEGIN
@@ -40,10 +44,22 @@ BEGIN
   {% endfor %}
   {% for column in table.columns %}
     IF {{ db.part(column, "kind") }} = 'proposed' THEN
-      PERFORM serialno.confirm({{ db.part(column, "key") }}, {{ db.part(column, "number") }}::bigint);
+      v_key := {{ db.part(column, "key") }};
+      v_slot := {{ slot(queue("v_key")) }};
+      {% set update %}
+        UPDATE serialno.sequence c SET current_no = {{ db.part(column, "number") }}::bigint
+        WHERE c.key = v_key AND c.current_no = {{ db.part(column, "seen") }}::bigint
+      {% endset %}
+      {{ update }} AND c.ctid = current_setting(v_slot)::tid RETURNING set_config(v_slot, c.ctid::text, true) INTO v_held;
+      IF NOT FOUND THEN
+        {{ update }} RETURNING set_config(v_slot, c.ctid::text, true) INTO v_held;
+        IF NOT FOUND THEN
+          v_text := {{ db.part(column, "text") }};
+          {{ db.fail(column.overtaken) }}
+        END IF;
+      END IF;
       {% for choice in column.choices if choice.chronological %}
         IF {{ db.part(column, "choice") }} = '{{ choice.n }}' THEN
-          v_key := {{ db.part(column, "key") }};
           v_day := {{ db.part(column, "day") }};
           {{ db.keep_order(column) }}
         END IF;

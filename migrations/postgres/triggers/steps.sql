@@ -10,13 +10,16 @@
       kind     proposed, taken, waits (for the commit), own or refused
       choice   which of the column's series
       key, number, scope, day
+      seen     the last number of the counter, when the next was proposed
       text     what the column was given, or why it is refused
       place    the row's place in the queue for the commit, if it had one -#}
 
-{% set parts = ["kind", "choice", "key", "number", "scope", "day", "text", "place"] %}
+{% from "postgres/routines/macros.sql" import queue, slot %}
+
+{% set parts = ["kind", "choice", "key", "number", "seen", "scope", "day", "text", "place"] %}
 
 {% macro part(column, name) -%}
-  v_note[{% for it in parts %}{{ 3 + (column.n - 1) * 8 + loop.index if it == name else "" }}{% endfor %}]
+  v_note[{% for it in parts %}{{ 3 + (column.n - 1) * parts | length + loop.index if it == name else "" }}{% endfor %}]
 {%- endmacro %}
 
 {#- Each depth of triggers has its own, since a trigger may write its own table. -#}
@@ -95,7 +98,7 @@
 {% endmacro %}
 
 {% macro write_down(column, choice, kind, text=none) %}
-  v_noted_{{ column.n }} := ARRAY[{{ kind }}, '{{ choice.n }}', v_key, v_number::text, v_scope, v_day::text, {{ text or column.NEW.text }}];
+  v_noted_{{ column.n }} := ARRAY[{{ kind }}, '{{ choice.n }}', v_key, v_number::text, v_seen::text, v_scope, v_day::text, {{ text or column.NEW.text }}];
 {% endmacro %}
 
 {#- Whoever holds a gapless counter may be about to store the same number. -#}
@@ -117,6 +120,29 @@
   END IF;
 {% endmacro %}
 
+{#- Locks the counter as serialno.find does, which costs less here than a call. Sets v_seen and v_step. -#}
+{% macro lock(choice) %}
+  v_slot := {{ slot(queue("v_key")) }};
+  v_held := current_setting(v_slot, true);
+  IF v_held <> '' THEN
+    SELECT c.current_no, c.step INTO v_seen, v_step FROM serialno.sequence c
+    WHERE c.ctid = v_held::tid AND c.key = v_key FOR NO KEY UPDATE;
+  ELSE
+    v_held := pg_advisory_xact_lock({{ queue("v_key") }});
+    FOUND := FALSE;
+  END IF;
+  WHILE NOT FOUND
+  LOOP
+    SELECT c.current_no, c.step, c.ctid INTO v_seen, v_step, v_held FROM serialno.sequence c WHERE c.key = v_key FOR NO KEY UPDATE;
+    IF FOUND THEN
+      v_held := set_config(v_slot, v_held, true);
+    ELSE
+      PERFORM serialno.hold(v_key, {{ choice.digest }});
+      FOUND := FALSE;
+    END IF;
+  END LOOP;
+{% endmacro %}
+
 {#- Fills the column. The caller's block steps from v_seen to v_number. -#}
 {% macro give(column, choice, event) %}
   {% if event == "insert" %}
@@ -131,17 +157,24 @@
       {{ write_down(column, choice, "'waits'") }}
     ELSE
   {% endif %}
-  {% if not choice.is_gapless %}
-    v_number := serialno.take(v_key, {{ choice.digest }});
-  {% elif column.siblings %}
-    PERFORM serialno.hold(v_key, {{ choice.digest }});
-    SELECT c.current_no, c.step INTO v_seen, v_step FROM serialno.sequence c WHERE c.key = v_key;
+  {% if choice.is_gapless %}
+    {{ lock(choice) }}
     {{ caller() }}
   {% else %}
-    v_number := serialno.propose(v_key, {{ choice.digest }});
+    v_number := serialno.take(v_key, {{ choice.digest }});
   {% endif %}
   {{ check(choice.number_checks) }}
-  {{ column.NEW.value }} := {{ choice.print }};
+  {#- Only a number that has outgrown its format can outgrow a column of text. #}
+  v_text := {{ choice.print }};
+  IF length(v_text) <= {{ choice.sure_room }} THEN
+    {{ column.NEW.value }} := v_text;
+  ELSE
+    BEGIN
+      {{ column.NEW.value }} := v_text;
+    EXCEPTION WHEN string_data_right_truncation OR numeric_value_out_of_range THEN
+      {{ fail(choice.too_long) }}
+    END;
+  END IF;
   {{ write_down(column, choice, "'proposed'" if choice.is_gapless else "'taken'") }}
   {% if choice.at_commit %}
     END IF;

@@ -13,10 +13,7 @@ attach = [{ table = 'invoice', column = 'number', scope_column = 'tenant', date_
 
 fn refuses_null_scope_and_date(session: &Session) {
     for column in ["tenant", "issued"] {
-        let naming = session.pick(
-            format!("whose {column} is null"),
-            format!("invoice.{column}"),
-        );
+        let naming = format!("whose {column} is null");
         session.refused(
             &format!("INSERT INTO invoice ({column}) VALUES (NULL)"),
             "22004",

@@ -376,9 +376,18 @@ fn spellings(attached: &Attached) -> Option<Step> {
     (!statements.is_empty()).then(|| attached.spellings(statements))
 }
 
-/// Refuses an attachment whose triggers, which run as serialno's owner, could not write its numbers.
+/// Refuses an attachment whose triggers would be a partition's second set, or could not write its numbers.
 pub fn refuse_unusable(db: &mut Connection, it: &Resolved) -> Result<()> {
     let table = SQL.text(&it.table.sql);
+    let parent = format!(
+        "serialno.source WHERE attached AND col = {} AND tbl <> {table}::regclass
+           AND tbl IN (SELECT relid FROM pg_partition_ancestors({table}))",
+        SQL.text(&it.column.name)
+    );
+    if it.source.attached && db.any(parent)? {
+        let hint = "Change the attachment of the parent.";
+        return Err((it.source.refusal("the partition's parent is attached already", hint)).into());
+    }
     let lacks = format!(
         "pg_namespace WHERE nspname = 'serialno'
            AND NOT (has_table_privilege(nspowner, {table}, 'SELECT') AND has_table_privilege(nspowner, {table}, 'UPDATE'))"

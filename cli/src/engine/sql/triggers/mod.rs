@@ -170,7 +170,7 @@ pub fn tidy(body: &str) -> String {
     for line in body.lines().map(str::trim).filter(|it| !it.is_empty()) {
         let starts = |words: &[&str]| words.iter().any(|word| line.starts_with(word));
         let ends_declarations = line == "BEGIN" && text.starts_with("DECLARE") && depth == 1;
-        if starts(&["END", "ELSE"]) || ends_declarations {
+        if starts(&["END", "ELSE", "EXCEPTION"]) || ends_declarations {
             depth = depth.saturating_sub(1);
         }
         text += &format!("{}{line}\n", "  ".repeat(depth));

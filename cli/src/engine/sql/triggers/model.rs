@@ -1,6 +1,6 @@
 //! What the templates know of an attached table. Every text in it is SQL.
 //!
-//! Its expressions use the templates' variables: `v_scope`, `v_day`, `v_key` and `v_number`, and for
+//! Its expressions use the templates' variables: `v_scope`, `v_day`, `v_key`, `v_number` and `v_text`, and for
 //! a scope's settings `v_prefix`, `v_past_prefixes`, `v_zone` and `v_year_starts`.
 
 use minijinja::value::{Serde, Value};
@@ -83,6 +83,9 @@ struct Choice {
     /// What keeps a row from its counter, once it is placed.
     key_checks: Vec<Check>,
     number_checks: Vec<Check>,
+    /// The characters that the column is sure to hold. It may be widened at any time.
+    sure_room: usize,
+    too_long: Refusal,
     moved: Refusal,
     own_number: Refusal,
     restored: Refusal,
@@ -164,7 +167,7 @@ impl Column {
             waits: choices.iter().any(|it| it.at_commit),
             siblings: others.filter(|it| shares(it.1)).map(|it| it.0).collect(),
             renumbered: refuse.of(RowRefusal::Renumbered { number }, &[&old.value]),
-            overtaken: refuse.of(RowRefusal::Overtaken { number }, &[&new.value]),
+            overtaken: refuse.of(RowRefusal::Overtaken { number }, &["v_text"]),
             backdated: refuse.of(backdated, &["v_day", "v_latest"]),
             choices,
             old,
@@ -252,6 +255,11 @@ impl Choice {
                 .into_iter()
                 .map(|it| Check::of(sql, it))
                 .collect(),
+            sure_room: match it.column.kind {
+                ColumnKind::Integer => 0,
+                _ => definition.printed_format().min_chars(),
+            },
+            too_long: refuse.of(RowRefusal::TooLong { number }, &["v_text"]),
             moved: refuse.of(RowRefusal::Moved { number }, &[&old.value]),
             own_number: refuse.of(RowRefusal::OwnNumber { number }, &[&new.value]),
             restored: refuse.of(restored, &[]),
