@@ -13,7 +13,13 @@
       {{ db.fail(choice.own_number) }}
     END IF;
   {% endif %}
-  CALL serialno_pass(v_key, v_number);
+  {% if choice.cycles %}
+    BEGIN END;
+  {% elif choice.is_gapless %}
+    {{ db.pass(choice, "v_key", "v_number") }}
+  {% else %}
+    CALL serialno_pass(v_key, v_number);
+  {% endif %}
   {% if choice.chronological %}
     IF v_day IS NOT NULL THEN
       {{ raise_latest_day() }}
@@ -22,51 +28,51 @@
 {% endmacro %}
 
 {% macro confirm(column) %}
-  BEGIN
-    {#- A null is how the upsert says that the counter has moved since the proposal. #}
-    DECLARE EXIT HANDLER FOR 1048
+  {% set number = "CAST(" ~ db.note(column, "number") ~ " AS SIGNED)" %}
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES ({{ db.note(column, "key") }}, 0, 1)
+  ON DUPLICATE KEY UPDATE
+    current_no = IF(current_no = IFNULL(CAST({{ db.note(column, "seen") }} AS SIGNED), {{ number }} - step), {{ number }}, current_no);
+  {#- Only a cycle of one number leaves the counter as it was. #}
+  IF ROW_COUNT() <> 2 AND NOT {{ db.note(column, "seen") }} <=> {{ db.note(column, "number") }} THEN
     BEGIN
       DECLARE v_text VARCHAR(40) CHARACTER SET utf8mb4 DEFAULT LEFT({{ column.NEW.value }}, 40);
       {{ db.fail(column.overtaken) }}
     END;
-    {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)
-    VALUES ({{ db.note(column, "key") }}, {{ db.note(column, "number") }}, {{ db.note(column, "step") }})
-    ON DUPLICATE KEY UPDATE
-      current_no = IF(current_no = CAST({{ db.note(column, "seen") }} AS SIGNED), CAST({{ db.note(column, "number") }} AS SIGNED), NULL);
-  END;
+  END IF;
   SET {{ db.note(column, "number") }} = NULL;
   {% if column.is_chronological %}
-    IF {{ db.note(column, "day") }} IS NOT NULL THEN
-      SET v_key = {{ db.note(column, "key") }}, v_day = {{ db.note(column, "day") }};
-      {{ raise_latest_day() }}
-      {{ newest }} SELECT day INTO v_latest FROM serialno_latest_day WHERE `key` = v_key FOR UPDATE;
-      IF v_latest > v_day THEN
-        {{ db.fail(column.backdated) }}
-      END IF;
+    IF {{ db.note(column, "ordered") }} THEN
+      BEGIN
+        DECLARE v_key VARCHAR(191) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT {{ db.note(column, "key") }};
+        DECLARE v_day, v_latest DATE DEFAULT {{ db.note(column, "day") }};
+        {{ raise_latest_day() }}
+        {{ newest }} SELECT day INTO v_latest FROM serialno_latest_day WHERE `key` = v_key FOR UPDATE;
+        IF v_latest > v_day THEN
+          {{ db.fail(column.backdated) }}
+        END IF;
+      END;
     END IF;
   {% endif %}
 {% endmacro %}
 
 BEGIN
-  {{ db.declare(table) }}
-  {% if table.is_chronological %}
-    DECLARE v_latest DATE;
-  {% endif %}
   {% for column in table.columns %}
-    IF {{ db.is_filled(column) }} IS NOT TRUE AND {{ rules.brings_number(column, event) }}
-      {%- if event == "insert" %} AND NOT ({{ db.restoring() }}){% endif %}
-
-    THEN
-      {% for choice in column.choices %}
-        {% call rules.if_ours(choice, "NEW") %}
-          {{ follow(column, choice) }}
-        {% endcall %}
-      {% endfor %}
+    IF {{ db.is_filled(column) }} IS NOT TRUE THEN
+      IF {{ rules.brings_number(column, event) }}{% if event == "insert" %} AND NOT ({{ db.restoring() }}){% endif %} THEN
+        BEGIN
+          {{ db.declare(table) }}
+          {% for choice in column.choices %}
+            {% call rules.if_ours(choice, "NEW") %}
+              {{ follow(column, choice) }}
+            {% endcall %}
+          {% endfor %}
+        END;
+      END IF;
     END IF;
   {% endfor %}
-  {#- A later trigger may have dressed the number up. It is spent all the same. #}
+  {#- A later trigger may have dressed the number up or wiped it out. It is spent all the same. #}
   {% for column in table.columns %}
-    IF {{ db.has_note(column) }} AND {{ db.note(column, "number") }} IS NOT NULL AND NOT {{ column.NEW.is_blank }} THEN
+    IF {{ db.has_note(column) }} AND {{ db.note(column, "number") }} IS NOT NULL THEN
       {{ confirm(column) }}
     END IF;
   {% endfor %}

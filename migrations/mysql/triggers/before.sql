@@ -1,10 +1,15 @@
 {#- The body of a BEFORE trigger: it guards numbers, and proposes one to a row that is due. -#}
 {% import steps as db %}
 {% import "triggers/rules.sql" as rules %}
+filling: BEGIN
+{% set first = table.columns[0] %}
+{% if event == "insert" and table.columns | length == 1 and first.choices | length == 1 and first.choices[0].print_of %}
+  {{ db.give_again(first, first.choices[0]) }}
+{% endif %}
 BEGIN
   {{ db.declare(table) }}
   DECLARE v_seen, v_step BIGINT;
-  {{ "DECLARE v_alone BOOLEAN;" if watches }}
+  DECLARE v_goes_on{{ ", v_alone" if watches }} BOOLEAN;
   {% if event == "update" %}
     DECLARE v_upserted, v_guarded BOOLEAN;
     DECLARE v_old_scope, v_old_period VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -23,4 +28,5 @@ BEGIN
   {% else %}
     {{ rules.before(table, event) }}
   {% endif %}
+END;
 END

@@ -3,15 +3,21 @@
     A BEFORE trigger leaves the AFTER trigger a note for each column that it fills, in user variables:
 
       _at      the statement's time, or null where there is no note
-      _by      the event, and which version of the triggers wrote the note
+      _by      the event, the version of the triggers, and the row's date and scope
       _text    what the column was given
       _number  the number, for as long as it is only proposed
-      _key, _seen, _step   its counter, as it stood
-      _day     the row's day, in a chronological attachment
-      _looked  when the AFTER trigger was last looked for
+      _seen    the counter's last number then, or null if that was a step below
+      _key, _scope, _day   the row's counter
+      _ordered whether its series is chronological
+      _looked  when the AFTER trigger was last seen to exist
+
+    A statement opens every table and routine that its triggers name, even in a branch that it skips.
+    So a gapless counter is locked and moved here, and not by calls.
 
     A trigger cannot write its own table, so one note for a column is enough. All versions of the
     triggers share it, because two are in place while one replaces the other. -#}
+
+{% import "mysql/macros.sql" as sql %}
 
 {% macro note(column, part) %}@serialno_{{ column.tag }}_{{ part }}{% endmacro %}
 
@@ -71,12 +77,12 @@
 {#- Of two versions of a trigger, the one that fills a column has the last word. -#}
 {% macro unless_handled(column, event) %}
   IF ({{ is_filled(column) }}
-    AND LEFT({{ note(column, "by") }}, 1) = '{{ event[0] }}' AND {{ note(column, "by") }} <> '{{ event[0] }}{{ stem }}') IS NOT TRUE
+    AND LEFT({{ note(column, "by") }}, 1) = '{{ event[0] }}' AND LOCATE('{{ stem }}', {{ note(column, "by") }}) <> 2) IS NOT TRUE
   THEN
     {% if event == "update" %}
       SET v_upserted = ({{ is_filled(column) }} AND LEFT({{ note(column, "by") }}, 1) = 'i') IS TRUE;
     {% endif %}
-    SET {{ note(column, "at") }} = NULL;
+    SET v_goes_on = {{ has_note(column) }}, {{ note(column, "at") }} = NULL;
     {{ caller() }}
   END IF;
 {% endmacro %}
@@ -98,10 +104,51 @@
   CALL serialno_setting({{ choice.series }}, {{ scope }}, v_prefix, v_zone, v_year_starts, v_past_prefixes);
 {% endmacro %}
 
+{#- Locks the counter of `key`, which it creates just before its start if there is none. LAST_INSERT_ID()
+    is then its next number, or 0 unless that is one usual step up. The server restores it after the trigger. -#}
+{% macro claim(choice, key) %}
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)
+  VALUES ({{ key }}, IF(LAST_INSERT_ID(0), NULL, {{ choice.start }} - {{ choice.step }}), {{ choice.step }})
+  ON DUPLICATE KEY UPDATE step = IF(LAST_INSERT_ID(
+    IF(step = {{ choice.step }} AND current_no BETWEEN 0 AND {{ choice.max }} - {{ choice.step }}, current_no + step, 0)), step, step);
+{% endmacro %}
+
+{#- As claim, with those who may be creating the counter queued on its guard. A statement's later rows go
+    without the look, which costs more than all the rest: one that takes several counters can deadlock anyway. -#}
+{% macro lock(choice) %}
+  IF {{ "TRUE" if choice.configurable else "v_goes_on IS NOT TRUE" }} THEN
+    IF NOT {{ sql.is_writable() }} THEN
+      {{ fail(choice.read_only) }}
+    ELSEIF serialno_find(v_key) IS NULL THEN
+      {{ newest }} SELECT COUNT(*) INTO v_seen FROM serialno_series
+      WHERE name = {{ choice.series }} AND revision > 0 AND resets = '{{ choice.reset }}' LOCK IN SHARE MODE;
+      IF v_seen = 0 THEN
+        {{ fail(choice.undefined) }}
+      END IF;
+      {{ newest }} SELECT COUNT(*) INTO v_seen FROM serialno_guards WHERE guard = {{ sql.guard("v_key") }} FOR UPDATE;
+      {#- On MySQL 5.7 the second claim widens the creator's lock, before anyone waits for it. #}
+      {{ claim(choice, "v_key") }}
+      {% if choice.configurable %}
+        IF LAST_INSERT_ID() = 0 THEN
+          CALL serialno_created(v_key);
+        END IF;
+      {% endif %}
+    END IF;
+  END IF;
+  {{ claim(choice, "v_key") }}
+{% endmacro %}
+
+{#- Moves a locked counter past a number that it did not issue, by whole steps. -#}
+{% macro pass(choice, key, number) %}
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES ({{ key }}, {{ number }}, {{ choice.step }})
+  ON DUPLICATE KEY UPDATE
+    current_no = IF({{ number }} > current_no, {{ number }} - ({{ number }} - current_no) MOD GREATEST(step, 1), current_no);
+{% endmacro %}
+
 {#- Whoever holds a gapless counter may be about to store the same number. -#}
 {% macro own(column, choice, is_uninvited) %}
   {% if choice.is_gapless and not choice.cycles %}
-    CALL serialno_lock(v_key, v_seen, v_step);
+    {{ lock(choice) }}
   {% else %}
     BEGIN END;
   {% endif %}
@@ -110,7 +157,7 @@
 {#- Without the AFTER trigger, every row would be proposed the same number. Looking for it takes as long
     as an insert, so a connection that has seen its last proposal confirmed looks once a second.
     Where it is missing, v_alone is set, and a proposal that it left is taken after all. -#}
-{% macro watch(column, event) %}
+{% macro watch(column, choice, event) %}
   {% set lookup %}information_schema.triggers WHERE trigger_name = '{{ stem }}_{{ "inserted" if event == "insert" else "updated" }}' AND event_object_schema = DATABASE(){% endset %}
   IF NOT {{ has_looked(column) }} THEN
     SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }} AND event_object_table = {{ table_name }};
@@ -120,7 +167,8 @@
     END IF;
     SET {{ note(column, "looked") }} = IF(v_alone, NULL, @@timestamp);
     IF v_alone AND {{ note(column, "number") }} IS NOT NULL THEN
-      CALL serialno_pass({{ note(column, "key") }}, {{ note(column, "number") }});
+      SET v_number = {{ note(column, "number") }};
+      {{ pass(choice, note(column, "key"), "v_number") }}
     END IF;
   END IF;
 {% endmacro %}
@@ -138,10 +186,13 @@
     END IF;
   {% endif %}
   {% if choice.is_gapless %}
-    {{ watch(column, event) if watches }}
-    CALL serialno_lock(v_key, v_seen, v_step);
-    SET v_seen = IFNULL(v_seen, {{ choice.start }} - v_step);
-    {{ caller() }}
+    {{ watch(column, choice, event) if watches }}
+    {{ lock(choice) }}
+    SET v_number = {{ "0" if column.siblings else "LAST_INSERT_ID()" }}, v_seen = NULL;
+    IF v_number = 0 THEN
+      {{ newest }} SELECT current_no, step INTO v_seen, v_step FROM `sequence` WHERE `key` = v_key FOR UPDATE;
+      {{ caller() }}
+    END IF;
   {% else %}
     CALL serialno_draw(v_key, v_number);
   {% endif %}
@@ -149,15 +200,37 @@
   SET {{ column.NEW.value }} = {{ choice.print }};
   {% if watches and choice.is_gapless %}
     IF v_alone THEN
-      CALL serialno_put(v_key, v_number);
+      {{ newest }} UPDATE `sequence` SET current_no = v_number WHERE `key` = v_key;
     END IF;
   {% endif %}
-  SELECT @@timestamp, '{{ event[0] }}{{ stem }}', {{ column.NEW.value }},
-    {{ "v_number, v_key, v_seen, v_step" if choice.is_gapless else "NULL, NULL, NULL, NULL" }}
-    {%- if column.is_chronological %}, {{ "v_day" if choice.chronological else "NULL" }}{% endif %}
-
-  INTO {% for part in ["at", "by", "text", "number", "key", "seen", "step"] + (["day"] if column.is_chronological else []) -%}
+  SELECT @@timestamp, {{ signature(choice, event) }}, {{ column.NEW.value }}, {{ "v_number" if choice.is_gapless else "NULL" }},
+    v_seen, v_key, v_scope, v_day, {{ "TRUE" if choice.chronological else "FALSE" }}
+  INTO {% for part in ["at", "by", "text", "number", "seen", "key", "scope", "day", "ordered"] -%}
     {{ note(column, part) }}{{ ";" if loop.last else ", " }}
   {%- endfor %}
 
+{% endmacro %}
+
+{% macro signature(choice, event) -%}
+  CAST(CONCAT('{{ event[0] }}{{ stem }}'{% for value in [choice.NEW.date, choice.NEW.raw_scope] if value %}, ' ', {{ value }}{% endfor %}) AS BINARY)
+{%- endmacro %}
+
+{#- A row like the one before it in its statement passes the same checks, and only needs its number. -#}
+{% macro give_again(column, choice) %}
+  IF {{ has_note(column) }} AND {{ note(column, "by") }} = {{ signature(choice, "insert") }} AND {{ column.NEW.is_blank }}
+    AND {{ note(column, "seen") }} IS NULL AND {{ note(column, "number") }} IS NULL
+    {%- if column.NEW.due != "1" %} AND {{ column.NEW.due }} = 1{% endif %}
+
+  THEN
+    {{ claim(choice, note(column, "key")) }}
+    IF LAST_INSERT_ID() THEN
+      SET {{ note(column, "number") }} = CAST(LAST_INSERT_ID() AS SIGNED);
+      SET {{ column.NEW.value }} = {{ choice.print_of
+        | replace("\u0001", "CAST(LAST_INSERT_ID() AS SIGNED)")
+        | replace("\u0002", note(column, "scope"))
+        | replace("\u0003", "CAST(" ~ note(column, "day") ~ " AS DATE)") }};
+      SET {{ note(column, "text") }} = {{ column.NEW.value }};
+      LEAVE filling;
+    END IF;
+  END IF;
 {% endmacro %}

@@ -174,7 +174,7 @@ pub fn tidy(body: &str) -> String {
             depth = depth.saturating_sub(1);
         }
         text += &format!("{}{line}\n", "  ".repeat(depth));
-        if line.ends_with("THEN") || ["BEGIN", "ELSE", "DECLARE", "LOOP"].contains(&line) {
+        if line.ends_with("THEN") || line.ends_with("BEGIN") || ["ELSE", "DECLARE", "LOOP"].contains(&line) {
             depth += 1;
         }
     }

@@ -27,7 +27,6 @@ pub struct Model {
     columns: Vec<Column>,
     has_settings: bool,
     folds: bool,
-    is_chronological: bool,
     /// Whether any of its rows are numbered at commit.
     pub waits: bool,
     unconfirmed: Refusal,
@@ -63,7 +62,9 @@ struct Choice {
     series: String,
     digest: Option<String>,
     start: i64,
+    step: i64,
     max: i64,
+    reset: String,
     cycles: bool,
     is_gapless: bool,
     configurable: bool,
@@ -80,6 +81,9 @@ struct Choice {
     period: Option<String>,
     key: String,
     print: String,
+    /// The same of the characters 1, 2 and 3 for the number, scope and day, where nothing else
+    /// keeps a gapless number above 0 from its row.
+    print_of: Option<String>,
     /// What keeps a row from its counter, once it is placed.
     key_checks: Vec<Check>,
     number_checks: Vec<Check>,
@@ -89,6 +93,8 @@ struct Choice {
     moved: Refusal,
     own_number: Refusal,
     restored: Refusal,
+    read_only: Refusal,
+    undefined: Refusal,
     not_kept: Refusal,
     stands_still: Refusal,
     used_up: Refusal,
@@ -120,7 +126,6 @@ impl Model {
             id: id(&attached.table.sql),
             has_settings: choices.any(|it| it.configurable),
             folds: attached.folding().next().is_some(),
-            is_chronological: columns.iter().any(|it| it.is_chronological),
             waits: columns.iter().any(|it| it.waits),
             unconfirmed: Refuser(words, first).of(RowRefusal::Unconfirmed, &[]),
             columns,
@@ -201,6 +206,12 @@ impl Choice {
             ),
         };
 
+        let print_of = match it.column.kind {
+            _ if definition.configurable || definition.mode != Mode::Gapless => None,
+            ColumnKind::Integer => number_checks.is_empty().then(|| "\u{1}".into()),
+            _ => Some(series.print("\u{1}", it.scope.as_ref().map_or(&scope, |_| "\u{2}"), "\u{3}")),
+        };
+
         let (refuse, number) = (Refuser(words, it), VALUE);
         let mut key_checks = Vec::new();
         for needed in it.scope.iter().chain(&it.date) {
@@ -237,6 +248,8 @@ impl Choice {
             series: sql.text(&definition.name),
             digest: words.digest(definition),
             start: definition.start,
+            step: definition.step,
+            reset: definition.reset.to_string(),
             max: definition.rule().max,
             cycles: definition.cycle,
             is_gapless: definition.mode == Mode::Gapless,
@@ -250,6 +263,7 @@ impl Choice {
             period: it.date.as_ref().and(series.period("v_day")),
             key: series.key(&scope, "v_day"),
             print,
+            print_of,
             key_checks,
             number_checks: number_checks
                 .into_iter()
@@ -262,6 +276,8 @@ impl Choice {
             too_long: refuse.of(RowRefusal::TooLong { number }, &["v_text"]),
             moved: refuse.of(RowRefusal::Moved { number }, &[&old.value]),
             own_number: refuse.of(RowRefusal::OwnNumber { number }, &[&new.value]),
+            read_only: refuse.of(RowRefusal::ReadOnly, &[]).with_state("25006"),
+            undefined: refuse.of(RowRefusal::Undefined, &[]),
             restored: refuse.of(restored, &[]),
             not_kept: refuse.of(RowRefusal::NotKept, &[]),
             stands_still: Refusal::new(

@@ -24,6 +24,7 @@ pub struct Placing {
     scope: Option<String>,
     /// The same for all spellings of the scope, where its column takes several as one.
     fold: Option<String>,
+    raw_scope: Option<String>,
     date: Option<String>,
     /// Null where the row has no date, or none that a series can use.
     day: Option<String>,
@@ -101,6 +102,7 @@ impl Placing {
         Self {
             scope: it.scope.as_ref().map(text),
             fold: (it.scope.as_ref().filter(|it| it.folds)).map(|it| words.fold(&value(it))),
+            raw_scope: it.scope.as_ref().map(value),
             date: it.date.as_ref().map(value),
             day: it.date.as_ref().map(day),
             scope_shown: series.scope_of(&stored),
