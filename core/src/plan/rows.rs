@@ -72,6 +72,10 @@ pub enum RowRefusal<'a> {
     },
     /// The update that numbers a row at commit did not go through.
     NotKept,
+    /// The server is a replica, whose source would issue the same numbers.
+    ReadOnly,
+    /// The series that the triggers were compiled for is not the database's.
+    Undefined,
 }
 
 impl RowRefusal<'_> {
@@ -132,6 +136,14 @@ impl RowRefusal<'_> {
                 format!("a dump's row has no number, and {restoring} was not run"),
                 "Run that first to load rows as they are, or turn the setting off to number them.",
             ),
+            Self::ReadOnly => (
+                "cannot take a number on a read-only server".into(),
+                "Write to the primary.",
+            ),
+            Self::Undefined => (
+                "there is no such series as its triggers were made for".into(),
+                "Run `serialno migrate` and `serialno apply`.",
+            ),
             Self::NotKept => (
                 "a row did not keep the number given to it at commit".into(),
                 "Make the table's triggers, rules and policies let an UPDATE of that column through.",
@@ -139,6 +151,7 @@ impl RowRefusal<'_> {
         };
         let kind = match self {
             Self::Null { .. } => ErrorKind::Null,
+            Self::ReadOnly => ErrorKind::ReadOnly,
             Self::TooLong { .. } => ErrorKind::KeyTooLong,
             _ => ErrorKind::Invalid,
         };

@@ -29,11 +29,10 @@
 
 {% macro confirm(column) %}
   {% set number = "CAST(" ~ db.note(column, "number") ~ " AS SIGNED)" %}
-  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES ({{ db.note(column, "key") }}, 0, 1)
-  ON DUPLICATE KEY UPDATE
-    current_no = IF(current_no = IFNULL(CAST({{ db.note(column, "seen") }} AS SIGNED), {{ number }} - step), {{ number }}, current_no);
-  {#- Only a cycle of one number leaves the counter as it was. #}
-  IF ROW_COUNT() <> 2 AND NOT {{ db.note(column, "seen") }} <=> {{ db.note(column, "number") }} THEN
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES ({{ db.note(column, "key") }}, LAST_INSERT_ID(0), 1)
+  ON DUPLICATE KEY UPDATE current_no = IF(
+    LAST_INSERT_ID(current_no = IFNULL(CAST({{ db.note(column, "seen") }} AS SIGNED), {{ number }} - step)), {{ number }}, current_no);
+  IF NOT LAST_INSERT_ID() THEN
     BEGIN
       DECLARE v_text VARCHAR(40) CHARACTER SET utf8mb4 DEFAULT LEFT({{ column.NEW.value }}, 40);
       {{ db.fail(column.overtaken) }}

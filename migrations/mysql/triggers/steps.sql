@@ -106,8 +106,8 @@
 
 {#- Locks the counter of `key`, which it creates just before its start if there is none. LAST_INSERT_ID()
     is then its next number, or 0 unless that is one usual step up. The server restores it after the trigger. -#}
-{% macro claim(choice, key) %}
-  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)
+{% macro claim(choice, key, prefix=newest) %}
+  {{ prefix }} INSERT INTO `sequence` (`key`, current_no, step)
   VALUES ({{ key }}, IF(LAST_INSERT_ID(0), NULL, {{ choice.start }} - {{ choice.step }}), {{ choice.step }})
   ON DUPLICATE KEY UPDATE step = IF(LAST_INSERT_ID(
     IF(step = {{ choice.step }} AND current_no BETWEEN 0 AND {{ choice.max }} - {{ choice.step }}, current_no + step, 0)), step, step);
@@ -140,10 +140,14 @@
 
 {#- Moves a locked counter past a number that it did not issue, by whole steps. -#}
 {% macro pass(choice, key, number) %}
-  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step) VALUES ({{ key }}, {{ number }}, {{ choice.step }})
-  ON DUPLICATE KEY UPDATE
-    current_no = IF({{ number }} > current_no, {{ number }} - ({{ number }} - current_no) MOD GREATEST(step, 1), current_no);
+  {{ newest }} INSERT INTO `sequence` (`key`, current_no, step)
+  VALUES ({{ key }}, {{ past(number, "(" ~ choice.start ~ " - " ~ choice.step ~ ")", choice.step) }}, {{ choice.step }})
+  ON DUPLICATE KEY UPDATE current_no = {{ past(number, "current_no", "GREATEST(step, 1)") }};
 {% endmacro %}
+
+{% macro past(number, last, step) -%}
+  IF({{ number }} > {{ last }}, {{ number }} - ({{ number }} - {{ last }}) MOD {{ step }}, {{ last }})
+{%- endmacro %}
 
 {#- Whoever holds a gapless counter may be about to store the same number. -#}
 {% macro own(column, choice, is_uninvited) %}
@@ -222,7 +226,7 @@
     {%- if column.NEW.due != "1" %} AND {{ column.NEW.due }} = 1{% endif %}
 
   THEN
-    {{ claim(choice, note(column, "key")) }}
+    {{ claim(choice, note(column, "key"), "") }}
     IF LAST_INSERT_ID() THEN
       SET {{ note(column, "number") }} = CAST(LAST_INSERT_ID() AS SIGNED);
       SET {{ column.NEW.value }} = {{ choice.print_of

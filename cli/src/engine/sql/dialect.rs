@@ -75,6 +75,9 @@ pub struct Step {
     pub column: Option<String>,
     /// Whether `apply` must run it before it stores the definitions that it is compiled from.
     pub early: bool,
+    /// Whether `migrate` leaves it to `apply`. Triggers without their series fail loudly, where a
+    /// table without its triggers would store rows with no number.
+    pub removes_triggers: bool,
 }
 
 pub trait Dialect: Scripting + Send {

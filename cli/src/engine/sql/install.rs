@@ -63,7 +63,9 @@ impl Session<'_> {
     }
 
     fn plan(&mut self, routines: Routines) -> Result<Plan> {
-        self.survey(routines, |_, _, plan| Ok(plan))
+        let mut plan = self.survey(routines, |_, _, plan| Ok(plan))?;
+        plan.steps.retain(|step| !step.removes_triggers);
+        Ok(plan)
     }
 
     pub(super) fn status(&mut self, routines: Routines) -> Result<Status> {

@@ -41,6 +41,8 @@ struct Installed {
     moment: String,
     definer: String,
     is_ours: bool,
+    /// A column that it fills.
+    column: Option<String>,
 }
 
 /// The triggers of each table, in the order in which they fire.
@@ -50,7 +52,8 @@ impl Installed {
     fn all(db: &mut Connection) -> Result<ByTable> {
         let query = format!(
             "SELECT IF(@@lower_case_table_names, LOWER(event_object_table), event_object_table), trigger_name,
-               LOWER(CONCAT(action_timing, ' ', event_manipulation)), definer, trigger_name REGEXP '{OURS}'
+               LOWER(CONCAT(action_timing, ' ', event_manipulation)), definer, trigger_name REGEXP '{OURS}',
+               IF(action_timing = 'BEFORE', SUBSTRING_INDEX(SUBSTRING_INDEX(action_statement, 'SET NEW.`', -1), '` =', 1), NULL)
              FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order"
         );
         let mut tables = ByTable::new();
@@ -60,6 +63,7 @@ impl Installed {
                 moment: row.get(2)?,
                 definer: row.get(3)?,
                 is_ours: row.get(4)?,
+                column: row.get(5)?,
             });
             Ok(())
         })?;
@@ -287,7 +291,12 @@ pub fn reconcile(
     {
         let statements = removals(present, None);
         if !statements.is_empty() {
-            plan.steps.push(triggers::removal(table, statements));
+            let column = present
+                .iter()
+                .filter(|it| it.is_ours)
+                .find_map(|it| it.column.as_deref());
+            plan.steps
+                .push(triggers::removal(table, column, statements));
         }
     }
     Ok(())

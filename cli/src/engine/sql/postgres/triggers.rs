@@ -262,6 +262,39 @@ impl Reconciler {
         family
     }
 
+    /// The steps that drop the triggers which nothing has asked for, and then their functions.
+    fn leftovers(&mut self, db: &mut Connection, tables: &[Attached]) -> Result<Vec<Step>> {
+        let mut by_table = BTreeMap::<_, Vec<_>>::new();
+        for (table, name) in self.left.triggers.keys() {
+            by_table
+                .entry(table)
+                .or_default()
+                .push(removal(table, name));
+        }
+        let mut steps = Vec::new();
+        for (table, statements) in by_table {
+            let mut named: Vec<(String, Option<String>)> = db.rows(format!(
+                "SELECT {0}::regclass, (SELECT max(substring(prosrc FROM 'NEW[.]\"([^\"]+)\" :='))
+                   FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid WHERE tgrelid = {0}::regclass AND tgname ~ '^zz_serialno_')",
+                SQL.text(table)
+            ))?;
+            let (name, column) = named.pop().unwrap_or_default();
+            steps.push(Step {
+                // Those of a table that was renamed would fire beside their successors.
+                removes_triggers: tables.iter().all(|it| !self.family(it).contains(table)),
+                ..triggers::removal(&name, column.as_deref(), statements)
+            });
+        }
+        let drop = |(_, name): &(String, String)| format!("DROP FUNCTION IF EXISTS {name} CASCADE");
+        let unused: Vec<String> = self.left.functions.values().map(drop).collect();
+        // Functions that have lost their table harm nothing, and go with the next trigger that does.
+        steps.sort_by_key(|it| it.removes_triggers);
+        if let Some(last) = steps.last_mut() {
+            last.statements.extend(unused);
+        }
+        Ok(steps)
+    }
+
     fn take(&mut self) -> Option<Step> {
         let statements = std::mem::take(&mut self.statements);
         (!statements.is_empty()).then(|| Step {
@@ -310,25 +343,7 @@ pub fn reconcile(db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Re
     if !wanted.broken.is_empty() {
         return Ok(());
     }
-    let mut by_table = BTreeMap::<_, Vec<_>>::new();
-    for (table, name) in it.left.triggers.keys() {
-        by_table
-            .entry(table)
-            .or_default()
-            .push(removal(table, name));
-    }
-    plan.steps.extend(
-        by_table
-            .into_iter()
-            .map(|(table, statements)| triggers::removal(table, statements)),
-    );
-    let unused = it.left.functions.values();
-    it.statements = unused
-        .map(|(_, name)| format!("DROP FUNCTION IF EXISTS {name} CASCADE"))
-        .collect();
-    let name = "removal of functions that no trigger uses".into();
-    plan.steps
-        .extend(it.take().map(|step| Step { name, ..step }));
+    plan.steps.extend(it.leftovers(db, &tables)?);
     Ok(())
 }
 
@@ -386,7 +401,10 @@ pub fn refuse_unusable(db: &mut Connection, it: &Resolved) -> Result<()> {
     );
     if it.source.attached && db.any(parent)? {
         let hint = "Change the attachment of the parent.";
-        return Err((it.source.refusal("the partition's parent is attached already", hint)).into());
+        return Err((it
+            .source
+            .refusal("the partition's parent is attached already", hint))
+        .into());
     }
     let lacks = format!(
         "pg_namespace WHERE nspname = 'serialno'

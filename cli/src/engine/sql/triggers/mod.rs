@@ -117,9 +117,11 @@ pub fn tables_in_use<'a>(wanted: &'a Blueprint) -> BTreeSet<&'a str> {
 }
 
 /// The step that drops the triggers of a table which no series fills.
-pub fn removal(table: &str, statements: Vec<String>) -> Step {
+pub fn removal(table: &str, column: Option<&str>, statements: Vec<String>) -> Step {
     Step {
         name: format!("removal of the triggers of {table}"),
+        column: Some(column.map_or(table.into(), |column| format!("{table}.{column}"))),
+        removes_triggers: true,
         statements,
         ..Step::default()
     }
@@ -174,7 +176,10 @@ pub fn tidy(body: &str) -> String {
             depth = depth.saturating_sub(1);
         }
         text += &format!("{}{line}\n", "  ".repeat(depth));
-        if line.ends_with("THEN") || line.ends_with("BEGIN") || ["ELSE", "DECLARE", "LOOP"].contains(&line) {
+        if line.ends_with("THEN")
+            || line.ends_with("BEGIN")
+            || ["ELSE", "DECLARE", "LOOP"].contains(&line)
+        {
             depth += 1;
         }
     }

@@ -209,7 +209,11 @@ impl Choice {
         let print_of = match it.column.kind {
             _ if definition.configurable || definition.mode != Mode::Gapless => None,
             ColumnKind::Integer => number_checks.is_empty().then(|| "\u{1}".into()),
-            _ => Some(series.print("\u{1}", it.scope.as_ref().map_or(&scope, |_| "\u{2}"), "\u{3}")),
+            _ => Some(series.print(
+                "\u{1}",
+                it.scope.as_ref().map_or(&scope, |_| "\u{2}"),
+                "\u{3}",
+            )),
         };
 
         let (refuse, number) = (Refuser(words, it), VALUE);
@@ -276,7 +280,7 @@ impl Choice {
             too_long: refuse.of(RowRefusal::TooLong { number }, &["v_text"]),
             moved: refuse.of(RowRefusal::Moved { number }, &[&old.value]),
             own_number: refuse.of(RowRefusal::OwnNumber { number }, &[&new.value]),
-            read_only: refuse.of(RowRefusal::ReadOnly, &[]).with_state("25006"),
+            read_only: refuse.of(RowRefusal::ReadOnly, &[]),
             undefined: refuse.of(RowRefusal::Undefined, &[]),
             restored: refuse.of(restored, &[]),
             not_kept: refuse.of(RowRefusal::NotKept, &[]),

@@ -42,10 +42,6 @@ impl Refusal {
         }
     }
 
-    pub fn with_state(self, state: &'static str) -> Self {
-        Self { state, ..self }
-    }
-
     pub fn when(self, when: String) -> Check {
         let refusal = self;
         Check { when, refusal }
