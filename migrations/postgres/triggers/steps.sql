@@ -133,10 +133,13 @@
   END IF;
   WHILE NOT FOUND
   LOOP
-    SELECT c.current_no, c.step, c.ctid INTO v_seen, v_step, v_held FROM serialno.sequence c WHERE c.key = v_key FOR NO KEY UPDATE;
+    SELECT c.current_no, c.step, c.ctid INTO v_seen, v_step, v_held FROM serialno.sequence c
+    WHERE c.key = v_key AND NOT EXISTS (SELECT FROM serialno.series s WHERE s.name = {{ choice.series }} AND s.digest <> {{ choice.digest }})
+    FOR NO KEY UPDATE;
     IF FOUND THEN
       v_held := set_config(v_slot, v_held, true);
     ELSE
+      {#- It creates the counter, or refuses a series that is not the one compiled in. #}
       PERFORM serialno.hold(v_key, {{ choice.digest }});
       FOUND := FALSE;
     END IF;

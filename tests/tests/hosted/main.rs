@@ -9,6 +9,7 @@ mod manual;
 mod numbers;
 mod replicas;
 mod rights;
+mod triggers;
 
 use serialno_tests::site::{Edition, Site};
 

@@ -1,7 +1,7 @@
 //! What is particular to MySQL in attached columns.
 
-use serialno_tests::mysql::on_each;
-use serialno_tests::site::{INVOICES, Site};
+use serialno_tests::mysql::{Distribution, Server, on_each, on_each_private};
+use serialno_tests::site::{INSERT, INVOICES, Site};
 
 #[test]
 fn odd_names_partitions_and_every_kind_of_column_work() {
@@ -58,7 +58,7 @@ fn a_renamed_table_goes_on_and_apply_follows_a_renamed_column() {
             a.texts("SELECT no FROM bill"),
             ["INV-2027-0001", "INV-2027-0002"]
         );
-        assert_eq!(a.rows("SHOW TRIGGERS").len(), 2);
+        assert_eq!(a.rows("SHOW TRIGGERS").len(), 4);
     });
 }
 
@@ -79,8 +79,127 @@ fn apply_brings_back_a_dropped_trigger_and_changes_the_definer() {
             .ok();
         let definers =
             "SELECT definer FROM information_schema.triggers WHERE trigger_schema = DATABASE()";
-        assert_eq!(a.texts(definers), vec![format!("{owner}@%"); 2]);
+        assert_eq!(a.texts(definers), vec![format!("{owner}@%"); 4]);
         a.run("INSERT INTO invoice () VALUES ()");
         assert_eq!(a.numbers(), ["INV-2027-0001"]);
+    });
+}
+
+#[test]
+fn a_table_that_takes_the_name_of_an_attached_one_is_attached_in_its_place() {
+    on_each(|db| {
+        let site = Site::on_mysql(db);
+        site.invoices("");
+        site.run(INSERT);
+        site.run(
+            "CREATE TABLE copy LIKE invoice; INSERT INTO copy SELECT * FROM invoice;
+             RENAME TABLE invoice TO old, copy TO invoice",
+        );
+        assert_eq!(
+            site.check(),
+            ["invoice.number trigger", "old.number trigger"]
+        );
+        site.apply(INVOICES);
+        assert_eq!(site.apply(INVOICES), "up to date\n");
+        assert_eq!(site.check(), [""; 0]);
+        assert_eq!(site.invoice(), "INV-2027-0002");
+        assert_eq!(site.rows("SHOW TRIGGERS LIKE 'old'").len(), 0);
+    });
+}
+
+#[test]
+fn a_server_that_ignores_the_case_of_names_attaches_a_table_once() {
+    // MySQL takes this setting only when its data directory is made.
+    let mariadb = Distribution::all().iter().filter(|it| it.is_mariadb());
+    for distribution in mariadb {
+        let db = Server::start(distribution, &["--lower-case-table-names=1"]).database();
+        let site = Site::on_mysql(&db);
+        site.create_invoices();
+        let file = INVOICES.replace("table = 'invoice'", "table = 'Invoice'");
+        site.apply(&file);
+        for _ in 0..2 {
+            assert_eq!(site.apply(&file), "up to date\n");
+        }
+        assert_eq!(site.rows("SHOW TRIGGERS").len(), 4);
+        assert_eq!(site.invoice(), "INV-2027-0001");
+    }
+}
+
+#[test]
+fn every_moment_of_a_replacement_numbers_each_row_once() {
+    on_each(|db| {
+        let site = Site::on_mysql(db);
+        site.invoices("own_numbers = 'refuse'");
+        let query = "SELECT trigger_name, action_timing, event_manipulation, action_statement
+            FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY 2, 3 DESC";
+        let old = site.rows(query);
+        let stem = old[0][0].rsplit_once('_').expect("a stem").0;
+        let creations = old.iter().map(|it| {
+            let [name, timing, event, body] = &it[..] else {
+                panic!("{it:?}");
+            };
+            let new = |text: &str| text.replace(stem, "serialno_0123456789abcdef_0000");
+            let (new_name, body) = (new(name), new(body));
+            format!("CREATE TRIGGER {new_name} {timing} {event} ON invoice FOR EACH ROW PRECEDES {name} {body}")
+        });
+        let removals = old.iter().rev().map(|it| format!("DROP TRIGGER {}", it[0]));
+        for (round, step) in (1..).zip(creations.chain(removals)) {
+            site.run(&step);
+            site.run("INSERT INTO invoice (tenant) VALUES (1), (1)");
+            site.run(&site.ignoring("invoice (id) VALUES (1)"));
+            site.run(&site.upsert("invoice (id) VALUES (1)", &["number"]));
+            assert_eq!(site.serials(), Vec::from_iter(1..=2 * round), "{step:.80}");
+            assert_eq!(site.peek("invoice:1:2027"), Some(2 * round), "{step:.80}");
+        }
+    });
+}
+
+#[test]
+fn new_triggers_keep_the_definer_and_the_place_of_the_old() {
+    on_each(|db| {
+        let site = Site::on_mysql(db);
+        site.create_invoices();
+        let owner = db.user("owner", "ALL");
+        site.serialno
+            .apply_with(INVOICES, &["--definer", &owner])
+            .ok();
+        site.run("CREATE TRIGGER later BEFORE INSERT ON invoice FOR EACH ROW SET NEW.status = RIGHT(NEW.number, 4)");
+        site.apply(&INVOICES.replace("INV-", "R-"));
+        site.run(INSERT);
+        assert_eq!(
+            site.texts("SELECT number, status FROM invoice"),
+            ["R-2027-0001", "0001"]
+        );
+        let definers = "SELECT DISTINCT definer FROM information_schema.triggers
+            WHERE trigger_schema = DATABASE() AND trigger_name <> 'later'";
+        assert_eq!(site.texts(definers), [format!("{owner}@%")]);
+    });
+}
+
+#[test]
+fn an_insert_still_reports_its_own_id() {
+    on_each(|db| {
+        let site = Site::on_mysql(db);
+        site.invoices("");
+        let session = db.connect();
+        for (rows, id) in [
+            ("() VALUES ()", 1),
+            ("(id) VALUES (50)", 50),
+            ("() VALUES (), ()", 51),
+        ] {
+            session.run(&format!("INSERT INTO invoice {rows}"));
+            assert_eq!(session.client().last_insert_id(), id, "{rows}");
+        }
+        assert_eq!(session.int("SELECT LAST_INSERT_ID()"), 51);
+    });
+}
+
+#[test]
+fn a_read_only_server_numbers_no_row() {
+    on_each_private(&[], |server| {
+        let site = Site::on_mysql(&server.database());
+        site.invoices("");
+        site.run(&format!("{INSERT}; SET GLOBAL read_only = 1"));
+        site.refused(INSERT, "25006", "read-only");
     });
 }

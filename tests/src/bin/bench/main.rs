@@ -10,6 +10,7 @@ mod gapless;
 mod hosted;
 mod mysql;
 mod mysql_lanes;
+mod mysql_triggers;
 mod pg;
 mod record;
 mod redis;
@@ -31,6 +32,7 @@ const AREAS: &[fn(&Bench)] = &[
     hosted::run,
     mysql::run,
     mysql_lanes::run,
+    mysql_triggers::run,
     command::run,
     unusual::run,
     scale::run,
