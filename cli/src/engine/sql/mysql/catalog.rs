@@ -8,12 +8,14 @@ use crate::connection::Connection;
 use crate::engine::stored::{self, Series};
 use crate::error::{Error, Result};
 
-/// Triggers follow their table through a rename, which a stored name does not. Where another table
-/// has taken the name, as in an online schema change, the name decides.
+/// Triggers follow their table through a rename, which a stored name does not.
 const WITH_TRIGGER: &str = "JOIN (
     SELECT DISTINCT CAST(trigger_name AS CHAR) AS trigger_name, CAST(event_object_table AS CHAR) AS event_object_table
     FROM information_schema.triggers WHERE trigger_schema = DATABASE()
-  ) t ON t.trigger_name = CONCAT(trigger_stem, '_insert') AND table_name NOT IN (SELECT name FROM (
+  ) t ON t.trigger_name = CONCAT(trigger_stem, '_insert')";
+
+/// Where another table has taken a source's name, as in an online schema change, the name decides.
+const IS_GONE: &str = "table_name NOT IN (SELECT name FROM (
     SELECT DISTINCT CAST(table_name AS CHAR) AS name FROM information_schema.tables WHERE table_schema = DATABASE()
   ) present)";
 
@@ -21,7 +23,7 @@ pub fn read(db: &mut Connection) -> Result<Catalog> {
     let sources = format!(
         "SELECT s.*, IFNULL(CAST(t.event_object_table AS CHAR), table_name) AS tbl, column_name AS col,
            row_condition AS `condition`, trigger_stem IS NOT NULL AS attached
-         FROM serialno_sources s LEFT {WITH_TRIGGER}"
+         FROM serialno_sources s LEFT {WITH_TRIGGER} AND {IS_GONE}"
     );
     Ok(Catalog {
         series: series(db, None, Lock::No)?,
@@ -135,9 +137,12 @@ pub fn row_of(source: &Source) -> String {
 
 /// Stores the names that renamed tables have now, so that their rows can be found by them.
 pub fn follow_renames() -> String {
+    // Reading all triggers is slow, and this runs for each source.
     // A server that ignores the case of names may have one table on record in two spellings.
     format!(
-        "UPDATE IGNORE serialno_sources {WITH_TRIGGER} SET table_name = t.event_object_table;
+        "SELECT COUNT(*) INTO @serialno_gone FROM serialno_sources WHERE {IS_GONE};
+         UPDATE IGNORE serialno_sources {WITH_TRIGGER} AND {IS_GONE}
+         SET table_name = t.event_object_table WHERE @serialno_gone > 0;
          UPDATE IGNORE serialno_sources SET table_name = LOWER(table_name) WHERE @@lower_case_table_names;
          DELETE FROM serialno_sources WHERE @@lower_case_table_names AND table_name <> LOWER(table_name)"
     )
