@@ -19,7 +19,8 @@ BEGIN
     IF NOT EXISTS (SELECT FROM pg_locks l JOIN pg_trigger t ON t.tgrelid = l.relation
       WHERE l.pid = pg_backend_pid() AND l.mode = 'RowExclusiveLock' AND t.tgname = '{{ confirming }}')
     THEN
-      RAISE insufficient_privilege USING MESSAGE = 'only a row that is written can move a counter';
+      RAISE insufficient_privilege USING MESSAGE = 'only a row that is written can move a counter',
+        HINT = 'Use serialno.advance.';
     END IF;
   END IF;
   v_name := set_config(v_name, '', true);

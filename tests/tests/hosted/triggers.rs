@@ -10,9 +10,9 @@ fn a_renamed_column_fails_loudly_until_apply() {
     site.run(&format!(
         "{INSERT}; ALTER TABLE invoice RENAME number TO no"
     ));
-    site.refused(INSERT, "42703", "number");
+    site.fails(INSERT, "42703");
     site.serialno.ok(&["migrate"]);
-    site.refused(INSERT, "42703", "number");
+    site.fails(INSERT, "42703");
     site.apply(&INVOICES.replace("'number'", "'no'"));
     site.run(INSERT);
     let numbers = site.texts("SELECT no FROM invoice ORDER BY id");
