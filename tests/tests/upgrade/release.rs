@@ -92,10 +92,14 @@ fn upgrade_mysql(edition: Edition, dump: &str) {
     save(dump, books.site.dump(Part::Everything));
 
     books.migrate_under(books.traffic(9));
-    // A deploy that still has the old command leaves the new one's work alone.
-    released.run(&["migrate"]);
-    books.site.serialno.ok(&["status", "--exit-code"]);
+    // A deploy that still has the old command replaces nothing, and only brings back routines that have gone.
+    released.ok(&["migrate"]);
     books.assert_new_rules();
+    let report = books.site.serialno.ok(&["migrate"]);
+    assert!(
+        report.lines().all(|line| line.contains("removal")),
+        "{report}"
+    );
     books.assert_goes_on();
 }
 
