@@ -8,8 +8,10 @@ pymysql.install_as_MySQLdb()
 
 DATABASES = {"default": dj_database_url.config()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-SERIALNO_FILE = Path(__file__).resolve().parent.parent / "serialno.toml"
+EXAMPLES = Path(__file__).resolve().parent.parent
+SERIALNO_FILES = [EXAMPLES / "serialno.toml"]
 
 INSTALLED_APPS = ["invoices"]
 if DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
     INSTALLED_APPS.append("orders")
+    SERIALNO_FILES.append(EXAMPLES / "postgres.toml")

@@ -10,6 +10,14 @@ const issuedOn = "2027-03-01";
 const [one] = await db.insert(invoice).values({ tenantId: acme, issuedOn }).returning();
 console.log("invoice", one.number);
 
+const change = { issuedOn: "2027-03-02" };
+const [again] = await db
+  .insert(invoice)
+  .values({ id: one.id, tenantId: acme, ...change })
+  .onConflictDoUpdate({ target: invoice.id, set: change })
+  .returning();
+console.log("upsert", again.number);
+
 const rows = [acme, acme, globex].map((tenantId) => ({ tenantId, issuedOn }));
 const many = await db.insert(invoice).values(rows).returning();
 console.log("invoices", ...many.map((row) => row.number));

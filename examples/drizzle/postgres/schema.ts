@@ -4,7 +4,7 @@ import { date, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-
 export const invoice = pgTable(
   "invoice",
   {
-    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    id: integer().primaryKey().generatedByDefaultAsIdentity(),
     tenantId: uuid("tenant_id").notNull(),
     issuedOn: date("issued_on").notNull(),
     // The default lets an insert leave the number out, and the trigger replaces an empty one.

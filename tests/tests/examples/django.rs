@@ -1,14 +1,9 @@
 use crate::python;
-use crate::site::{Site, on_mysql, on_postgres};
-use serialno_tests::command;
+use crate::site::{Site, on_each};
 use serialno_tests::process::run;
-use std::env;
 
 fn manage(url: &str, arguments: &[&str]) -> String {
-    let folder = command::binary().parent().expect("the command's folder");
-    let path = env::var("PATH").expect("PATH");
     run(python("python", "django", url)
-        .env("PATH", format!("{}:{path}", folder.display()))
         .arg("manage.py")
         .args(arguments))
 }
@@ -25,14 +20,19 @@ fn numbers_rows_and_leaves_no_diff(site: &Site) {
 
     let diff = manage(&deployer, &["makemigrations", "--check"]);
     assert_eq!(diff, "No changes detected\n");
-    site.assert_numbered(&printed);
+    site.assert_numbered_around_an_upsert(&printed);
 
     manage(&deployer, &["migrate", "invoices", "zero"]);
 }
 
-fn the_test_runner_makes_and_drops_its_database(site: &Site, arguments: &[&str], tests: u32) {
+/// In parallel it also copies the database, once for each process.
+fn the_test_runner_makes_and_drops_its_databases(site: &Site) {
+    let (arguments, tests) = match site.is_postgres() {
+        true => (["test", "--parallel=2"], 5),
+        false => (["test", "invoices"], 2),
+    };
     let url = site.deployer_url();
-    let printed = manage(&url, arguments);
+    let printed = manage(&url, &arguments);
     assert!(
         printed.contains(&format!("Found {tests} test(s)")),
         "{printed}"
@@ -47,25 +47,5 @@ fn the_test_runner_makes_and_drops_its_database(site: &Site, arguments: &[&str],
     assert!(!databases.iter().any(is_left), "{databases:?}");
 }
 
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_postgres() {
-    on_postgres(numbers_rows_and_leaves_no_diff);
-}
-
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_mysql() {
-    on_mysql(numbers_rows_and_leaves_no_diff);
-}
-
-/// In parallel it also copies the database, once for each process.
-#[test]
-fn the_test_runner_makes_and_drops_its_databases_on_postgres() {
-    on_postgres(|site| {
-        the_test_runner_makes_and_drops_its_database(site, &["test", "--parallel=2"], 5)
-    });
-}
-
-#[test]
-fn the_test_runner_makes_and_drops_its_database_on_mysql() {
-    on_mysql(|site| the_test_runner_makes_and_drops_its_database(site, &["test", "invoices"], 2));
-}
+on_each!(numbers_rows_and_leaves_no_diff);
+on_each!(the_test_runner_makes_and_drops_its_databases);

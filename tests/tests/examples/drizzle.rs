@@ -1,49 +1,25 @@
-use crate::site::{Site, on_mysql, on_postgres};
-use crate::{example, install};
+use crate::node;
+use crate::site::{Site, on_each};
 use serialno_tests::process::run;
-use std::process::Command;
-use std::sync::Once;
-
-fn node(program: &str, url: &str, arguments: &[&str]) -> String {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| install("node"));
-    run(
-        Command::new(example("drizzle/node_modules/.bin").join(program))
-            .current_dir(example("drizzle"))
-            .env("DATABASE_URL", url)
-            .args(arguments),
-    )
-}
 
 fn numbers_rows_and_leaves_no_diff(site: &Site) {
     let config = format!("--config={}/drizzle.config.ts", site.engine());
     // drizzle-kit exits 0 after some errors, so only its words tell.
     let push = |outcome| {
-        let printed = node(
-            "drizzle-kit",
-            &site.deployer_url(),
-            &["push", "--verbose", &config],
-        );
+        let mut kit = node("drizzle-kit", "drizzle", &site.deployer_url());
+        let printed = run(kit.args(["push", "--verbose", &config]));
         assert!(printed.contains(outcome), "{printed}");
     };
     site.deploy(|| push("Changes applied"));
 
     let main = format!("{}/main.ts", site.engine());
-    let printed = node("tsx", &site.app_url(), &[&main]);
+    let printed = run(node("tsx", "drizzle", &site.app_url()).arg(main));
 
     // drizzle-kit takes MariaDB's int(11) for another type, with or without serialno.
     if !site.is_mariadb() {
         push("No changes detected");
     }
-    site.assert_numbered(&printed);
+    site.assert_numbered_around_an_upsert(&printed);
 }
 
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_postgres() {
-    on_postgres(numbers_rows_and_leaves_no_diff);
-}
-
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_mysql() {
-    on_mysql(numbers_rows_and_leaves_no_diff);
-}
+on_each!(numbers_rows_and_leaves_no_diff);

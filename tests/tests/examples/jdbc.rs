@@ -1,5 +1,5 @@
 use crate::example;
-use crate::site::{Site, on_mysql, on_postgres};
+use crate::site::{Site, on_each, on_mysql};
 use serialno_tests::process::run;
 use std::fs;
 use std::process::Command;
@@ -18,17 +18,12 @@ fn java(site: &Site, source: &str, jar: &str, scheme: &str) -> String {
         .arg(example(source)))
 }
 
-#[test]
-fn numbers_rows_on_postgres() {
-    on_postgres(|site| {
-        site.assert_numbered(&java(
-            site,
-            "jdbc/Postgres.java",
-            "postgresql",
-            "postgresql",
-        ));
-    });
+fn numbers_rows(site: &Site) {
+    let printed = java(site, "jdbc/Postgres.java", "postgresql", "postgresql");
+    site.assert_numbered(&printed);
 }
+
+on_each!(postgres numbers_rows);
 
 #[test]
 fn numbers_rows_on_mysql() {

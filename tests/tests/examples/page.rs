@@ -5,6 +5,8 @@ use serialno_tests::manual::Page;
 use std::fs;
 use std::path::Path;
 
+const INSTALLED: [&str; 3] = [".venv", "node_modules", "generated"];
+
 fn unindented(text: &str) -> String {
     text.lines()
         .flat_map(|line| ["\n", line.trim()])
@@ -18,7 +20,7 @@ fn files(path: &Path, ending: &str) -> Vec<String> {
         vec![unindented(
             &fs::read_to_string(path).expect("read an example"),
         )]
-    } else if path.is_dir() && !path.ends_with(".venv") && !path.ends_with("node_modules") {
+    } else if path.is_dir() && !INSTALLED.iter().any(|it| path.ends_with(it)) {
         let entries = fs::read_dir(path).expect("list examples");
         entries
             .flat_map(|entry| files(&entry.expect("an entry").path(), ending))
@@ -34,6 +36,8 @@ fn every_snippet_is_a_run_of_a_programs_lines() {
     for (language, ending) in [
         ("python", "py"),
         ("ts", "ts"),
+        ("prisma", "prisma"),
+        ("ruby", "rb"),
         ("rust", "rs"),
         ("java", "java"),
         ("xml", "xml"),

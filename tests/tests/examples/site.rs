@@ -5,8 +5,9 @@ use serialno_tests::command::Serialno;
 use serialno_tests::{mysql, pg};
 use std::fs;
 
+const INVOICE: &str = "invoice INV-2027-000001\n";
+const UPSERT: &str = "upsert INV-2027-000001\n";
 const INVOICES: &str = "\
-invoice INV-2027-000001
 invoices INV-2027-000002 INV-2027-000003 INV-2027-000001
 quote Q7-2027-0001
 ";
@@ -28,9 +29,38 @@ enum Database<'a> {
     MySql(&'a mysql::Database),
 }
 
+/// Makes a test of a function of a `Site` for both editions on PostgreSQL, and unless told
+/// `postgres`, for MySQL.
+macro_rules! on_each {
+    (postgres $test:ident $(, $mysql:ident)?) => {
+        mod $test {
+            use serialno_tests::pg::Server;
+
+            #[test]
+            fn extension() {
+                $crate::site::on_postgres(Server::shared(), super::$test);
+            }
+
+            #[test]
+            fn hosted() {
+                $crate::site::on_postgres(Server::hosted(), super::$test);
+            }
+
+            $(#[test]
+            fn $mysql() {
+                $crate::site::on_mysql(super::$test);
+            })?
+        }
+    };
+    ($test:ident) => {
+        on_each!(postgres $test, mysql);
+    };
+}
+pub(crate) use on_each;
+
 /// Runs `test` in an empty PostgreSQL database.
-pub fn on_postgres(test: impl Fn(&Site)) {
-    let db = pg::Server::shared().empty_database("");
+pub fn on_postgres(server: &pg::Server, test: impl Fn(&Site)) {
+    let db = server.empty_database("");
     let (deployer, app) = (db.owner(), db.role("app"));
     db.connect().run(&format!("ALTER ROLE {deployer} CREATEDB"));
     let db = Database::Postgres(db);
@@ -43,7 +73,7 @@ pub fn on_mysql(test: impl Fn(&Site)) {
         let deployer = db.user("deployer", "ALL");
         let app = db.user("app", "SELECT, INSERT, UPDATE, EXECUTE");
         db.connect().run(&format!(
-            "SET GLOBAL log_bin_trust_function_creators = 1; GRANT ALL ON test_{}.* TO {deployer}",
+            "SET GLOBAL log_bin_trust_function_creators = 1; GRANT ALL ON `test\\_{}%`.* TO {deployer}",
             db.name()
         ));
         let db = Database::MySql(db);
@@ -62,11 +92,18 @@ impl Site<'_> {
         if let Database::Postgres(db) = &self.db {
             db.connect_as(&self.deployer).run(&format!(
                 "SELECT serialno.grant_usage('{app}');
-                 GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO {app};
+                 GRANT SELECT, INSERT, UPDATE ON ALL TABLES IN SCHEMA public TO {app};
                  GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO {app}"
             ));
         }
         self.url_as(app)
+    }
+
+    /// The deployer's URL of a database that a test run may create.
+    pub fn test_url(&self) -> String {
+        let url = self.deployer_url();
+        let (server, name) = url.rsplit_once('/').expect("a database");
+        format!("{server}/test_{name}")
     }
 
     fn url_as(&self, role: &str) -> String {
@@ -86,6 +123,22 @@ impl Site<'_> {
 
     pub fn is_postgres(&self) -> bool {
         matches!(self.db, Database::Postgres(_))
+    }
+
+    pub fn postgres(&self) -> &pg::Database {
+        match &self.db {
+            Database::Postgres(db) => db,
+            Database::MySql(_) => panic!("this is not PostgreSQL"),
+        }
+    }
+
+    /// What `--edition` calls the one that this server is for.
+    pub fn edition(&self) -> &'static str {
+        let offered = "SELECT name FROM pg_available_extensions WHERE name = 'serialno'";
+        match self.is_postgres() && !self.texts(offered).is_empty() {
+            true => "extension",
+            false => "sql",
+        }
     }
 
     pub fn is_mariadb(&self) -> bool {
@@ -113,6 +166,10 @@ impl Site<'_> {
     pub fn deploy(&self, create_tables: impl FnOnce()) {
         self.serialno().ok(&["migrate"]);
         create_tables();
+        self.apply_all();
+    }
+
+    pub fn apply_all(&self) {
         self.apply("serialno.toml");
         if self.is_postgres() {
             self.apply("postgres.toml");
@@ -129,11 +186,20 @@ impl Site<'_> {
         });
     }
 
+    /// [`Self::assert_numbered`] for an ORM's example, which also upserts its first invoice to the next day.
+    #[track_caller]
+    pub fn assert_numbered_around_an_upsert(&self, printed: &str) {
+        let rest = printed.strip_prefix(&format!("{INVOICE}{UPSERT}"));
+        self.assert_numbered(&format!("{INVOICE}{}", rest.expect(printed)));
+        let moved = "SELECT number FROM invoice WHERE issued_on >= '2027-03-02'";
+        assert_eq!(self.texts(moved), ["INV-2027-000001"]);
+    }
+
     /// Asserts that an example printed its numbers, committed them, and took no others.
     #[track_caller]
     pub fn assert_numbered(&self, printed: &str) {
         let orders = if self.is_postgres() { ORDERS } else { "" };
-        assert_eq!(printed, format!("{INVOICES}{orders}"));
+        assert_eq!(printed, format!("{INVOICE}{INVOICES}{orders}"));
 
         let stored = |table| {
             self.texts(&format!("SELECT number FROM {table} ORDER BY id"))

@@ -1,5 +1,5 @@
 use crate::python;
-use crate::site::{Site, on_mysql, on_postgres};
+use crate::site::{Site, on_each};
 use serialno_tests::process::run;
 
 fn with_driver(url: &str) -> String {
@@ -11,9 +11,7 @@ fn numbers_rows_and_leaves_no_diff(site: &Site) {
     let deployer = with_driver(&site.deployer_url());
     let alembic =
         |arguments: &[&str]| run(python("alembic", "sqlalchemy", &deployer).args(arguments));
-    alembic(&["upgrade", "head"]);
-    site.serialno().ok(&["migrate"]);
-    site.apply("serialno.toml");
+    site.deploy(|| drop(alembic(&["upgrade", "head"])));
 
     let app = with_driver(&site.app_url());
     let program = |file| run(python("python", "sqlalchemy", &app).arg(file));
@@ -24,15 +22,7 @@ fn numbers_rows_and_leaves_no_diff(site: &Site) {
 
     // First, so that a number that the comparison took would show.
     assert_eq!(alembic(&["check"]), "No new upgrade operations detected.\n");
-    site.assert_numbered(&printed);
+    site.assert_numbered_around_an_upsert(&printed);
 }
 
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_postgres() {
-    on_postgres(numbers_rows_and_leaves_no_diff);
-}
-
-#[test]
-fn numbers_rows_and_leaves_no_diff_on_mysql() {
-    on_mysql(numbers_rows_and_leaves_no_diff);
-}
+on_each!(numbers_rows_and_leaves_no_diff);

@@ -1,4 +1,4 @@
-use crate::site::{Site, on_mysql, on_postgres};
+use crate::site::{Site, on_each};
 use serialno_tests::command;
 use serialno_tests::process::{run, without_cargo_variables};
 use serialno_tests::repository;
@@ -19,12 +19,4 @@ fn numbers_rows(site: &Site) {
     site.assert_numbered(&run(program.env("DATABASE_URL", site.app_url())));
 }
 
-#[test]
-fn numbers_rows_on_postgres() {
-    on_postgres(numbers_rows);
-}
-
-#[test]
-fn numbers_rows_on_mysql() {
-    on_mysql(numbers_rows);
-}
+on_each!(numbers_rows);

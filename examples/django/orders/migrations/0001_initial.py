@@ -1,4 +1,3 @@
-from django.contrib.postgres.operations import CreateExtension
 from django.db import migrations, models
 
 
@@ -6,7 +5,6 @@ class Migration(migrations.Migration):
     initial = True
 
     operations = [
-        CreateExtension("serialno"),
         migrations.CreateModel(
             name="Order",
             fields=[

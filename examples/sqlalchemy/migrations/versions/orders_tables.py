@@ -1,4 +1,4 @@
-"""Create orders and receipts with their series, on PostgreSQL."""
+"""Create orders and receipts on PostgreSQL. `serialno apply` defines their series."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,9 +10,6 @@ down_revision = "invoices"
 def upgrade() -> None:
     if op.get_context().dialect.name != "postgresql":
         return
-    op.execute("CREATE EXTENSION IF NOT EXISTS serialno")
-
-    op.execute("SELECT serialno.define('order', format => 'ORD-{n:6}', mode => 'concurrent')")
     op.create_table(
         "orders",
         sa.Column("id", sa.Integer, primary_key=True),
@@ -32,9 +29,4 @@ def upgrade() -> None:
         sa.Column("shop_id", sa.Integer, nullable=False),
         sa.Column("number", sa.String),
         sa.UniqueConstraint("shop_id", "number", name="receipt_number_key"),
-    )
-    op.execute("SELECT serialno.define('receipt', format => 'R-{n:4}')")
-    op.execute(
-        "SELECT serialno.attach('receipt', 'number', 'receipt',"
-        " scope_column => 'shop_id', at_commit => true)"
     )

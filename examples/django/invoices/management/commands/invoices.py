@@ -19,6 +19,16 @@ class Command(BaseCommand):
             invoice.refresh_from_db(fields=["number"])
         print("invoice", invoice.number)
 
+        names_its_key = connection.features.supports_update_conflicts_with_target
+        Invoice.objects.bulk_create(
+            [Invoice(id=invoice.id, tenant_id=acme, issued_on=date(2027, 3, 2))],
+            update_conflicts=True,
+            update_fields=["issued_on"],
+            unique_fields=["id"] if names_its_key else None,
+        )
+        invoice.refresh_from_db()
+        print("upsert", invoice.number)
+
         invoices = [Invoice(tenant_id=tenant, issued_on=day) for tenant in (acme, acme, globex)]
         if connection.features.can_return_rows_from_bulk_insert:
             Invoice.objects.bulk_create(invoices)

@@ -1,0 +1,4 @@
+# Numbered for each tenant, by a trigger.
+class Invoice < ActiveRecord::Base
+  after_create :reload
+end

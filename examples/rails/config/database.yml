@@ -1,0 +1,2 @@
+<%= Rails.env %>:
+  url: <%= ENV.fetch("DATABASE_URL") %>
