@@ -99,10 +99,10 @@ impl Script {
         let block = format!(
             "
 DECLARE
-  serialno_settings text[] := ARRAY[
-    current_setting('search_path'), current_setting('lock_timeout'), current_setting('row_security')];
+  serialno_settings pg_catalog.text[] := ARRAY[pg_catalog.current_setting('search_path'),
+    pg_catalog.current_setting('lock_timeout'), pg_catalog.current_setting('row_security')];
 BEGIN
-PERFORM pg_advisory_xact_lock({DEPLOY_LOCK});
+PERFORM pg_catalog.pg_advisory_xact_lock({DEPLOY_LOCK});
 SET LOCAL lock_timeout = '{LOCK_SECONDS}s';
 SET LOCAL row_security = off;
 {body}
