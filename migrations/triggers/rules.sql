@@ -10,7 +10,8 @@
     {{ db.spell(choice, choice[row].fold) }}
   {% endif %}
   {% if choice.configurable %}
-    {{ db.settings(choice, choice[row].scope_shown if reading else choice.scope) }}
+    {{ db.read("v_key", "LEFT(" ~ choice[row].scope_shown ~ ", 200)") if reading }}
+    {{ db.settings(choice, "v_key" if reading else choice.scope) }}
   {% endif %}
   {% if choice[row].day or choice.today and not reading %}
     {{ db.set("v_day", choice[row].day or choice.today) }}
@@ -20,9 +21,10 @@
 {#- Calls back where the row holds a number of the series, with v_key and v_number set. -#}
 {% macro if_ours(choice, row) %}
   {{ place(choice, row, true) }}
-  IF {{ choice[row].is_ours }} THEN
-    {{ db.set("v_key", choice[row].key) }}
-    {{ db.set("v_number", choice[row].number) }}
+  {{ db.read("v_number", "CASE WHEN " ~ choice[row].is_ours ~ " THEN 0 END") }}
+  IF v_number IS NOT NULL THEN
+    {{ db.read("v_key", choice[row].key) }}
+    {{ db.read("v_number", choice[row].number) }}
     {{ caller() }}
   END IF;
 {% endmacro %}

@@ -23,6 +23,9 @@
 
 {% macro set(variable, value) %}SET {{ variable }} = {{ value }};{% endmacro %}
 
+{#- MariaDB and MySQL 5.7 also work out the parts of a CASE that do not apply. SET and IF make errors of their warnings. -#}
+{% macro read(variable, value) %}SELECT {{ value }} INTO {{ variable }};{% endmacro %}
+
 {#- MySQL allows a message 128 characters, of which the reason is the last. -#}
 {% macro fail(refusal) %}
   {% if mariadb %}

@@ -33,6 +33,8 @@
 
 {% macro set(variable, value) %}{{ variable }} := {{ value }};{% endmacro %}
 
+{% macro read(variable, value) %}{{ set(variable, value) }}{% endmacro %}
+
 {% macro fail(refusal) %}
   RAISE SQLSTATE '{{ refusal.state }}' USING MESSAGE = {{ refusal.message }}, HINT = {{ refusal.hint }};
 {% endmacro %}

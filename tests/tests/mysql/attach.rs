@@ -203,3 +203,20 @@ fn a_read_only_server_numbers_no_row() {
         site.refused(INSERT, "25006", "read-only");
     });
 }
+
+#[test]
+fn a_text_that_an_earlier_format_cannot_read_raises_no_error() {
+    on_each(|db| {
+        let site = Site::on_mysql(db);
+        site.create_invoices();
+        for format in ["R{YY}{MM}/{n}", "{YYYY}.{n:3}{luhn}", "INV-{YYYY}-{n:4}"] {
+            site.apply(&INVOICES.replace("INV-{YYYY}-{n:4}", format));
+            site.run(INSERT);
+        }
+        site.run(
+            "INSERT INTO invoice (number) VALUES ('other text'), ('INV-2027-0023'), ('R2701/30')",
+        );
+        site.run("UPDATE invoice SET issued = '2027-01-20'");
+        assert_eq!(site.invoice(), "INV-2027-0031");
+    });
+}
