@@ -44,3 +44,8 @@ CREATE OR REPLACE FUNCTION serialno.forget_series(name text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_forget_series';
 COMMENT ON FUNCTION serialno.forget_series IS
     'Deletes all counters of a series and keeps its definition. For test suites.';
+
+CREATE OR REPLACE FUNCTION serialno.give_way() RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'serialno_give_way';
+COMMENT ON FUNCTION serialno.give_way IS
+    'Has this transaction lose any deadlock from here on, as a deploy should.';

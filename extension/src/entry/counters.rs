@@ -11,6 +11,7 @@ use crate::pg::datum::Text;
 use crate::pg::row_trigger::Tid;
 use crate::pg::sets::Rows;
 use crate::pg::trigger::Trigger;
+use crate::store::locks;
 use crate::store::sources::survey;
 use crate::take::counter;
 
@@ -86,6 +87,11 @@ sql_functions! {
             prefix: prefix.0.flatten(),
         };
         define::define(&name, change)
+    }
+
+    fn give_way() -> () {
+        locks::give_way();
+        Ok(())
     }
 
     fn drop_series(name: Text, cascade: bool) -> () {

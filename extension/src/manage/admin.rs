@@ -82,7 +82,11 @@ pub fn forget_series(name: &str) -> Result<()> {
     let name = Definition::new(name)?.name;
     require_writable(&name)?;
     locks::own_series(&name)?;
-    if let Some(series) = series::find(&name)?.filter(|series| series.mode == Mode::Redis) {
+    let series = series::find(&name)?;
+    if let Some(series) = &series {
+        concurrent::discard_all(Some(series))?;
+    }
+    if let Some(series) = series.filter(|series| series.mode == Mode::Redis) {
         counters::each(Some(&name), |key, counter| {
             offset::going_back(key, &series, counter, None)
         })?;
@@ -110,6 +114,8 @@ pub fn rewrite(key: Key, mut decide: impl FnMut(&Found) -> Result<Option<Counter
 /// As [`rewrite`], for a counter that will be lower afterwards or, with None, deleted.
 fn go_back(key: Key, decide: impl Fn(&Found, Counter) -> Result<Option<Counter>>) -> Result<()> {
     rewrite(key, |found| {
+        // Calls that were rolled back may have left numbers spent, and no row.
+        concurrent::forget(key)?;
         let Some(before) = found.counter else {
             return Ok(None);
         };

@@ -1,6 +1,8 @@
 //! A deploy holds up only what it changes, and never costs the application a transaction.
 
-use serialno_tests::pg::{self, Database, Session};
+use serialno_tests::command::Serialno;
+use serialno_tests::pg::{self, Database, Load, Session};
+use std::thread;
 
 fn define_many(count: usize) -> String {
     format!(
@@ -94,4 +96,56 @@ fn a_concurrent_call_waits_for_a_deploy_as_for_any_lock() {
         deploy.run("COMMIT");
         assert_eq!(call.finish().int(), next);
     }
+}
+
+/// A series on each of the tables `a` and `b`.
+fn file(format: &str, condition: &str) -> String {
+    let series = |name| {
+        format!(
+            "[series.{name}]\nformat = '{format}'\n\
+             [[series.{name}.attach]]\ntable = '{name}'\ncolumn = 'number'\ncondition = '{condition}'\n"
+        )
+    };
+    series("a") + &series("b")
+}
+
+fn two_attached_tables() -> (Database, Serialno) {
+    let db = pg::database();
+    db.connect().run(
+        "CREATE TABLE a (id bigserial, number text UNIQUE); CREATE TABLE b (LIKE a INCLUDING ALL)",
+    );
+    let serialno = Serialno::at(db.url());
+    serialno.apply(&file("A{n}", "id > 0"));
+    (db, serialno)
+}
+
+#[test]
+fn apply_gives_way_to_a_writer_that_takes_its_tables_in_the_other_order() {
+    let (db, serialno) = two_attached_tables();
+    let (app, observer) = (db.connect(), db.connect());
+    // Sooner than the command's own patience ends.
+    app.run("SET deadlock_timeout = 400");
+    app.run("BEGIN; INSERT INTO b DEFAULT VALUES");
+    thread::scope(|scope| {
+        scope.spawn(|| serialno.apply(&file("B{n}", "id >= 0")));
+        observer.wait_until("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'");
+        app.run("INSERT INTO a DEFAULT VALUES; COMMIT");
+    });
+    assert_eq!(
+        app.text("INSERT INTO a DEFAULT VALUES RETURNING number"),
+        "B2"
+    );
+}
+
+#[test]
+fn inserts_only_wait_while_apply_changes_formats_and_attachments() {
+    let (db, serialno) = two_attached_tables();
+    let insert = |table| format!("INSERT INTO {table} DEFAULT VALUES RETURNING id");
+    let [a, b] = ["a", "b"].map(insert);
+    let load = Load::of(&db, [&a, &a, &b, &b], &[]);
+    for (format, condition) in [("B{n}", "id >= 0"), ("C{n}", "id > 0")] {
+        serialno.apply(&file(format, condition));
+        load.goes_on();
+    }
+    load.finish();
 }

@@ -105,3 +105,12 @@ fn a_call_gets_its_number_while_a_lock_that_waits_for_it_keeps_the_worker_out() 
         waiting.finish().rows();
     }
 }
+
+#[test]
+fn a_test_suite_that_forgets_and_rolls_back_starts_afresh_each_time() {
+    let (_db, a) = without_workers("");
+    for forget in ["forget_series", "forget", "restart"].repeat(2) {
+        let script = format!("BEGIN; SELECT serialno.{forget}('s'); {CALL}; ROLLBACK");
+        assert_eq!(a.int(&script), 1, "{forget}");
+    }
+}

@@ -107,7 +107,12 @@ pub fn lock_tables(changes: &[Change]) -> Vec<String> {
     });
     let lock = |table| format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE");
     let tables: BTreeSet<&str> = attached.map(|it| it.table.as_str()).collect();
-    tables.into_iter().map(lock).collect()
+    let give_way = "SELECT serialno.give_way()".to_owned();
+    let first = tables.first().map(|_| give_way);
+    first
+        .into_iter()
+        .chain(tables.into_iter().map(lock))
+        .collect()
 }
 
 fn make(db: &mut Connection, change: &Change) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use serialno_core::{Counter, Definition, Key, Mode, Reservation, Result, offset_after_going_back};
 
-use super::stocks;
 use crate::pg::lock::LockMode;
 use crate::pg::table::{Keys, Table};
 use crate::pg::{catalog, spi};
@@ -41,14 +40,13 @@ pub fn reserve(
     Ok(reservation)
 }
 
-/// Keeps a counter that goes back, or is deleted, from jumping to where it had got.
+/// Keeps a counter that goes back, or is deleted, from jumping to where Redis had got.
 pub fn going_back(
     key: Key,
     series: &Definition,
     before: Counter,
     after: Option<Counter>,
 ) -> Result<()> {
-    stocks::forget(key)?;
     if series.mode != Mode::Redis {
         return Ok(());
     }
