@@ -14,7 +14,7 @@ use crate::modes::concurrent;
 use crate::pg::row_trigger::RowLife;
 use crate::store::{held, row};
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Claim {
     key: Rc<str>,
     row: RowLife,
@@ -57,8 +57,11 @@ fn make(
         return Ok(None);
     }
     CLAIMS.with_borrow_mut(|claims| {
-        claims.retain(|claim| claim.row.is_live());
-        let before = with_claims(claims, key, counter);
+        let mut before = counter;
+        if !claims.is_empty() {
+            claims.retain(|claim| claim.row.is_live());
+            before = with_claims(claims, key, counter);
+        }
         let claim = Claim {
             key: name.clone(),
             row,
@@ -110,9 +113,9 @@ impl Claim {
     pub fn confirm(&self) -> Result<bool> {
         let key = Key::new(&self.key)?;
         let was_open = change(key, |series, counter| {
-            let reached = CLAIMS.with_borrow(|claims| {
-                let earlier = claims.iter().take_while(|claim| *claim != self).count();
-                with_claims(&claims[..earlier], key, *counter)
+            let reached = CLAIMS.with_borrow_mut(|claims| match self.remove_from(claims) {
+                Some(0) => *counter,
+                earlier => with_claims(&claims[..earlier.unwrap_or(claims.len())], key, *counter),
             });
             let rule = rule_of(series);
             if reached == self.before {
@@ -122,13 +125,30 @@ impl Claim {
             }
             reached == self.before
         })?;
-        self.withdraw();
         Ok(was_open || self.row.is_live())
     }
 
     #[inline]
     pub fn withdraw(&self) {
-        CLAIMS.with_borrow_mut(|claims| claims.retain(|claim| claim != self));
+        CLAIMS.with_borrow_mut(|claims| self.remove_from(claims));
+    }
+
+    /// Returns how many came before it.
+    #[inline]
+    fn remove_from(&self, claims: &mut Vec<Self>) -> Option<usize> {
+        let is_it = |it: &Self| it.row == self.row && Rc::ptr_eq(&it.key, &self.key);
+        let index = claims.iter().position(is_it)?;
+        take_out(claims, index);
+        Some(index)
+    }
+}
+
+/// `list.remove(index)`, without a call to copy nothing where it is the last, as it nearly always is.
+#[inline]
+pub fn take_out<T>(list: &mut Vec<T>, index: usize) -> T {
+    match index + 1 == list.len() {
+        true => list.swap_remove(index),
+        false => list.remove(index),
     }
 }
 

@@ -12,7 +12,7 @@ use super::pending::{self, Document, Origin};
 use super::settings::refuse;
 use crate::pg::row_trigger::{Address, RowLife, Tid};
 use crate::store::records;
-use crate::take::claims::Claim;
+use crate::take::claims::{Claim, take_out};
 
 pub struct Flight {
     pub row: RowLife,
@@ -51,10 +51,13 @@ pub fn start(flight: Flight) {
 /// into an insert elsewhere. Those of rows that were dropped end too.
 #[inline]
 pub fn divert(row: RowLife, stem: &str) -> Option<Flight> {
+    if FLIGHTS.with_borrow(Vec::is_empty) {
+        return None;
+    }
     let flight = FLIGHTS.with_borrow_mut(|flights| {
         flights.retain(|flight| flight.row.is_live());
         let index = (flights.iter()).position(|it| it.row == row && *it.stem == *stem)?;
-        Some(flights.remove(index))
+        Some(take_out(flights, index))
     })?;
     if let Duty::Issue(claim, ..) | Duty::Follow(claim, _) = &flight.duty {
         claim.withdraw();
@@ -71,7 +74,7 @@ pub fn land(stem: &str, tid: Tid) -> Result<bool> {
         flights
             .iter()
             .rposition(is_it)
-            .map(|index| flights.remove(index))
+            .map(|index| take_out(flights, index))
     });
     let Some(flight) = flight else {
         return Ok(true);

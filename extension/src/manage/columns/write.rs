@@ -242,8 +242,12 @@ impl Target {
     /// Which of the rows are still there. It locks them, unless nobody else can see them.
     fn lock(&self, rows: &[&Version]) -> Vec<bool> {
         let is_shared = rows.iter().any(|row| row.is_shared);
+        let list = match rows {
+            [_] => "(SELECT ($1)[1], 1::bigint)",
+            _ => "pg_catalog.unnest($1) WITH ORDINALITY",
+        };
         let sql = format!(
-            "SELECT v.place FROM pg_catalog.unnest($1) WITH ORDINALITY AS v (tid, place), ONLY {} AS t \
+            "SELECT v.place FROM {list} AS v (tid, place), ONLY {} AS t \
              WHERE t.ctid OPERATOR(pg_catalog.=) v.tid {}",
             self.table.name,
             if is_shared { "FOR UPDATE OF t" } else { "" },
@@ -259,9 +263,14 @@ impl Target {
         } else {
             "v.value"
         };
+        // Most commits have one row, which is quicker without a join.
+        let list = match rows {
+            [_] => "(SELECT ($1)[1], ($2)[1], 1::bigint)",
+            _ => "ROWS FROM (pg_catalog.unnest($1), pg_catalog.unnest($2)) WITH ORDINALITY",
+        };
         let sql = format!(
             "UPDATE ONLY {table} AS t SET {column} = {value} \
-             FROM ROWS FROM (pg_catalog.unnest($1), pg_catalog.unnest($2)) WITH ORDINALITY AS v (tid, value, place) \
+             FROM {list} AS v (tid, value, place) \
              WHERE t.ctid OPERATOR(pg_catalog.=) v.tid \
              RETURNING CASE WHEN t.{column} OPERATOR(pg_catalog.=) {value} THEN v.place END"
         );

@@ -20,8 +20,9 @@ thread_local! {
     static SERIAL: Cell<u64> = const { Cell::new(0) };
 }
 
-// Neither can fail, so they need none of the guard that `pg_sys` puts around every call.
+// None of them can fail, so they need none of the guard that `pg_sys` puts around every call.
 unsafe extern "C" {
+    fn palloc_extended(size: usize, flags: i32) -> *mut c_void;
     safe fn GetCurrentSubTransactionId() -> SubTransactionId;
     fn MemoryContextRegisterResetCallback(memory: MemoryContext, call: *mut MemoryContextCallback);
 }
@@ -44,17 +45,20 @@ impl RowLife {
         if let Some((row, _)) = known {
             return row;
         }
-        // SAFETY: the callback lies in the context that calls it, and cannot fail.
+        // SAFETY: the callback lies in the context that calls it, and cannot fail. An allocation
+        // that may give null raises no error, and `palloc` reports it if it does.
         unsafe {
-            let call = pg_sys::palloc(size_of::<MemoryContextCallback>()).cast();
-            std::ptr::write(
-                call,
-                MemoryContextCallback {
-                    func: Some(end),
-                    arg: memory.cast(),
-                    next: std::ptr::null_mut(),
-                },
-            );
+            let size = size_of::<MemoryContextCallback>();
+            let mut call = palloc_extended(size, pg_sys::MCXT_ALLOC_NO_OOM.cast_signed());
+            if call.is_null() {
+                call = pg_sys::palloc(size);
+            }
+            let call = call.cast::<MemoryContextCallback>();
+            call.write(MemoryContextCallback {
+                func: Some(end),
+                arg: memory.cast(),
+                next: std::ptr::null_mut(),
+            });
             MemoryContextRegisterResetCallback(memory, call);
         }
         let serial = SERIAL.replace(SERIAL.get() + 1);
