@@ -137,11 +137,11 @@ END IF
 
 -- Locks the counter p_key and sets v_last and v_step. If there is none, it leaves them alone and
 -- inserts a row of no meaning, which the caller must settle or delete.
-{% macro claim(in_function=false) -%}
+{% macro claim() -%}
 claiming: BEGIN
   DECLARE v_seen BIGINT;
   DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
-  {{ find(in_function) }};
+  {{ find() }};
   IF v_seen IS NULL THEN
     CALL serialno_guard(p_key);
 {% if not mysql5 %}

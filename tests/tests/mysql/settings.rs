@@ -77,14 +77,14 @@ fn a_refused_configure_changes_nothing_with_or_without_the_functions() {
                 "SELECT COUNT(*) FROM serialno_settings; SELECT COUNT(*) FROM `sequence`; COMMIT";
             assert_eq!(a.ints(rows), [0, 0], "{begin}");
         };
-        ["DO 0", "BEGIN"].map(refuse);
+        ["DO 0", "BEGIN"].into_iter().for_each(refuse);
         a.run("DROP FUNCTION serialno_chosen; DROP FUNCTION serialno_find");
         a.refused(
             &configure("a", "'X-', NULL, NULL, 5"),
             "22023",
             "outside a transaction",
         );
-        ["BEGIN", "SET autocommit = 0"].map(refuse);
+        ["BEGIN", "SET autocommit = 0"].into_iter().for_each(refuse);
         a.run(&configure("a", "'X-', NULL, NULL, 5"));
         let number = db
             .connect()

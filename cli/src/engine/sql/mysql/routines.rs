@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// Each comes after those that it calls, and the procedures before the functions, which a server
 /// may refuse.
-const ROUTINES: [&str; 28] = [
+const ROUTINES: [&str; 27] = [
     "serialno_fail",
     "serialno_in_zone",
     "serialno_day",
@@ -22,7 +22,6 @@ const ROUTINES: [&str; 28] = [
     "serialno_refill",
     "serialno_lane",
     "serialno_draw",
-    "serialno_lock",
     "serialno_empty_lanes",
     "serialno_pass",
     "serialno_setting",
