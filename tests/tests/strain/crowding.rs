@@ -1,7 +1,7 @@
 //! Many databases take turns with a few workers.
 
 use serialno_tests::pg::Server;
-use serialno_tests::{assert_one_to, at_once};
+use serialno_tests::{assert_one_to, at_once, wait_until};
 
 const WORKERS: &str =
     "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'serialno worker'";
@@ -45,11 +45,13 @@ fn parallel_queries_get_workers_beside_busy_databases() {
         "CREATE TABLE big AS SELECT generate_series(1, 10000) n;
          SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0",
     );
-    for session in &databases {
-        session.run("SELECT next_serial('FRS', 202701)");
-    }
-    a.wait_until(&format!("SELECT ({WORKERS}) <= 4"));
-    assert!(a.int(WORKERS) > 0, "the workers left for want of work");
+    // A worker that has made way takes a moment to exit.
+    wait_until("at most four workers", || {
+        for session in &databases {
+            session.run("SELECT next_serial(gen_random_uuid(), 202701)");
+        }
+        (1..=4).contains(&a.int(WORKERS))
+    });
     let plan = a
         .texts("EXPLAIN (ANALYZE) SELECT count(*) FROM big")
         .concat();
