@@ -110,7 +110,7 @@ fn an_ungranted_role_is_refused_everything() {
 }
 
 #[test]
-fn nothing_is_granted_to_public() {
+fn public_has_only_what_a_trigger_calls_and_cannot_call_that_itself() {
     let (db, _) = owned();
     let open = db.connect().texts(
         "SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
@@ -121,7 +121,9 @@ fn nothing_is_granted_to_public() {
                WHEN 'pg_namespace'::regclass THEN has_schema_privilege('public', objid, 'USAGE, CREATE')
            END",
     );
-    assert_eq!(open, [""; 0]);
+    assert_eq!(open, ["function serialno.row_stored(text,tid)"]);
+    let stranger = db.connect_as(&db.role("stranger"));
+    stranger.fails("SELECT serialno.row_stored('', '(0,1)')", "42501");
 }
 
 #[test]

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 /// How a made-up release differs from today's, and the statement that brings each difference up to date.
 const DIFFERENCES: [(&str, &str); 5] = [
     (
-        "ALTER FUNCTION serialno.restart RENAME TO rewind;",
-        "ALTER FUNCTION serialno.rewind RENAME TO restart;",
+        "ALTER FUNCTION serialno.restart RENAME TO start_over;",
+        "ALTER FUNCTION serialno.start_over RENAME TO restart;",
     ),
     (
         "ALTER FUNCTION serialno.peek CALLED ON NULL INPUT;",

@@ -58,7 +58,7 @@ fn agree(read: &[String], declared: &[&str]) -> bool {
     let all_read = read
         .iter()
         .all(|rust| match rust.split(['<', '>']).next().unwrap() {
-            "Rows" | "Trigger" | "RowTrigger" => true,
+            "Rows" | "Trigger" | "RowTrigger" | "Fired" | "DoomedSchemas" => true,
             // It checks the type of each argument that it asks for.
             "Site" => declared.by_ref().count() > 0,
             "Trailing" => declared.next().is_none_or(|sql| reads(rust, sql)),
@@ -75,6 +75,7 @@ fn reads(rust: &str, sql: &str) -> bool {
         "i32" => &["int4"],
         "i64" => &["int8"],
         "Oid" => &["oid", "regclass", "regrole", "table_name", "role_name"],
+        "Wire" => &["internal"],
         "Spelling" => &["cstring"],
         "Address" | "Tid" => &["tid"],
         other => panic!("say here which SQL types {other} reads"),
