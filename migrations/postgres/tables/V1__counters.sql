@@ -1,8 +1,8 @@
 -- Each statement can run twice, since a dump of the schema alone has these tables but no record of
 -- this migration. No table starts with a row, which a restore or a subscription would run into.
 
-SELECT pg_catalog.set_config('serialno.search_path', pg_catalog.current_setting('search_path'), false);
-SET search_path = pg_catalog, pg_temp;
+SELECT pg_catalog.set_config('serialno.search_path', pg_catalog.current_setting('search_path'), true);
+SET LOCAL search_path = pg_catalog, pg_temp;
 
 COMMENT ON SCHEMA serialno IS 'The tables and administration of serialno.';
 
@@ -121,4 +121,4 @@ CREATE TABLE IF NOT EXISTS serialno.rights_given (
 COMMENT ON TABLE serialno.rights_given IS
     'Has no rows. A right on a column marks who was given that level: it follows renames and dumps, and default privileges cannot give it.';
 
-SELECT set_config('search_path', current_setting('serialno.search_path'), false);
+SELECT set_config('search_path', current_setting('serialno.search_path'), true);
