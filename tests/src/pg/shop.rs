@@ -77,8 +77,10 @@ impl Shop {
             a.ints("SELECT id FROM invoice WHERE number IS NULL ORDER BY id"),
             [1, 2]
         );
-        let findings = "SELECT * FROM serialno.audit('invoice') UNION ALL SELECT * FROM serialno.audit('receipt')";
-        assert_eq!(a.rows(findings), Rows::new());
+        // Invoice 1 was due before its column was attached.
+        let findings = "SELECT concat_ws(' ', key, problem, count)
+                        FROM unnest('{invoice,receipt}'::text[]) series, serialno.audit(series)";
+        assert_eq!(a.texts(findings), ["invoice:1:2027 unnumbered 1"]);
 
         a.run("INSERT INTO old_waybill VALUES ('abroad-500')");
         assert_eq!(
