@@ -63,7 +63,10 @@ impl Client {
             if matches!(kind, Kind::Refused | Kind::Conflict) {
                 entry.outcome = Outcome::RolledBack;
             }
-            if kind == Kind::Surprise && !self.site.mends(&failure.message) {
+            if kind == Kind::Surprise
+                && !self.site.mends(&failure.message)
+                && !self.site.blames_cancel(&failure, &self.link, entry.began)
+            {
                 entry.surprise = Some(failure.message);
             } else {
                 entry.excused = Some(failure.message);

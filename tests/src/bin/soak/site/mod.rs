@@ -52,6 +52,11 @@ pub trait Site: Send + Sync {
     /// Cancels the statement of some client, and says whether one was running.
     fn cancel(&self, control: &mut Link) -> Result<bool, Failure>;
 
+    /// Whether a cancel accounts for a surprising error, in a transaction that started at `began`.
+    fn blames_cancel(&self, _failure: &Failure, _link: &Link, _began: Duration) -> bool {
+        false
+    }
+
     /// Whether this error is a known fault of the server's own, which this has then mended.
     fn mends(&self, _error: &str) -> bool {
         false

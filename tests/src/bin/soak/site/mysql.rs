@@ -4,13 +4,15 @@ use super::file::{create_table, tables};
 use super::relay::Relay;
 use super::{Lane, Site};
 use crate::link::{Failure, Link};
+use crate::log::now;
 use crate::work::{BRANDED, IMPORTED, PLAIN, Promise, Series};
 use fastrand::Rng;
 use serialno_tests::command::Serialno;
 use serialno_tests::mysql::{Database, Distribution, Server};
 use serialno_tests::process::Signal;
 use serialno_tests::site::Edition;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const SERIES: [Series; 7] = [
@@ -27,6 +29,8 @@ pub struct Mysql {
     db: Database,
     user: String,
     relay: Relay,
+    /// When each session was last picked to be killed, by id.
+    picked: Mutex<HashMap<String, Duration>>,
 }
 
 impl Mysql {
@@ -38,7 +42,12 @@ impl Mysql {
             .iter()
             .for_each(|table| db.connect().run(&create_table(table)));
         let (user, relay) = (db.user("client", "ALL"), Relay::to(server.port()));
-        let site = Self { db, user, relay };
+        let site = Self {
+            db,
+            user,
+            relay,
+            picked: Mutex::default(),
+        };
         site.set_up();
         site
     }
@@ -75,7 +84,16 @@ impl Mysql {
         let Some(id) = busy.first() else {
             return Ok(false);
         };
-        Ok(control.ask(&format!("KILL {what} {id}")).is_ok())
+        let note = |time| {
+            self.picked
+                .lock()
+                .expect("the times")
+                .insert(id.clone(), time)
+        };
+        note(Duration::MAX);
+        let killed = control.ask(&format!("KILL {what} {id}")).is_ok();
+        note(now());
+        Ok(killed)
     }
 }
 
@@ -131,6 +149,16 @@ impl Site for Mysql {
             let _ = control.ask("FLUSH TABLES");
         }
         is_known
+    }
+
+    fn blames_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
+        // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
+        let Link::Mysql(connection) = link else {
+            return false;
+        };
+        let picked = self.picked.lock().expect("the times");
+        let time = picked.get(&connection.connection_id().to_string());
+        failure.message.contains("ERROR 1048") && time >= Some(&began)
     }
 
     fn crash(&self) {
