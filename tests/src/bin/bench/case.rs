@@ -1,7 +1,7 @@
 //! Choosing, sizing and measuring cases.
 
 use crate::report::{Cells, Row, Samples, Target};
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::time::{Duration, Instant};
 
 /// One run of the benchmarks.
@@ -47,6 +47,30 @@ impl Bench {
     /// How long one sample of a steady load lasts.
     pub fn duration(&self) -> Duration {
         Duration::from_millis(self.size(2000))
+    }
+
+    /// The milliseconds that one call of `work` takes, over a short while.
+    pub fn mean_time(&self, work: impl Fn()) -> f64 {
+        let (mut total, mut calls) = (0.0, 0.0);
+        while calls == 0.0 || total < self.duration().as_secs_f64() * 1000.0 / 40.0 {
+            total += milliseconds(&work);
+            calls += 1.0;
+        }
+        total / calls
+    }
+
+    /// Compares the milliseconds that something takes on a large input and on a tenth of it.
+    pub fn beside_a_tenth<T>(
+        &self,
+        name: &str,
+        inputs: &LazyCell<[T; 2], impl FnOnce() -> [T; 2]>,
+        time: impl Fn(&T) -> f64,
+    ) {
+        if let Some(case) = self.case(name) {
+            let [large, small] = &**inputs;
+            let tenth = "a tenth of the input";
+            case.compare("ms", Target::None, || time(large), tenth, || time(small));
+        }
     }
 
     pub fn into_rows(self) -> Vec<Cells> {
@@ -113,4 +137,10 @@ pub fn per_second(count: u64, work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     count as f64 / start.elapsed().as_secs_f64()
+}
+
+pub fn milliseconds(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64() * 1000.0
 }

@@ -9,7 +9,7 @@ const TOP: f64 = 56.0;
 const AXIS: f64 = 660.0;
 const DECADE: f64 = 78.0;
 
-/// Charts the rates that have a target to beat a baseline by. None if there is no such row.
+/// Charts the rates that have a baseline. None if there is no such row.
 pub fn draw(rows: &[Cells]) -> Option<String> {
     let bars: Vec<(String, f64)> = rows.iter().filter_map(bar).collect();
     let height = TOP + ROW * bars.len() as f64 + 12.0;
@@ -43,8 +43,7 @@ pub fn draw(rows: &[Cells]) -> Option<String> {
     (!bars.is_empty()).then(|| svg.join("\n") + "\n</svg>\n")
 }
 
-fn bar([case, _, _, baseline, unit, ratio, target, _]: &Cells) -> Option<(String, f64)> {
-    let times = |cell: &str| cell.strip_suffix('x')?.parse::<f64>().ok();
-    times(target.strip_prefix("≥ ")?).filter(|&least| least >= 1.0 && unit.ends_with("/s"))?;
-    Some((format!("{case} (vs {baseline})"), times(ratio)?))
+fn bar([case, _, _, baseline, unit, ratio, ..]: &Cells) -> Option<(String, f64)> {
+    let ratio = ratio.strip_suffix('x').filter(|_| unit.ends_with("/s"))?;
+    Some((format!("{case} (vs {baseline})"), ratio.parse().ok()?))
 }

@@ -7,6 +7,7 @@ mod commits;
 mod concurrent;
 mod documents;
 mod gapless;
+mod growth;
 mod hosted;
 mod mysql;
 mod mysql_lanes;
@@ -36,6 +37,7 @@ const AREAS: &[fn(&Bench)] = &[
     command::run,
     unusual::run,
     scale::run,
+    growth::run,
 ];
 
 const USAGE: &str = "Usage: bench [--smoke | --record] [--rounds=N] [WORD...]

@@ -5,37 +5,28 @@ use crate::report::{self, Cells};
 use serialno_tests::repository;
 use std::fs;
 
-/// Each table of the page follows this comment, which names the area whose cases it holds.
-const MARK: &str = "<!-- figures: ";
+/// Each table of figures follows this comment.
+const MARK: &str = "<!-- figures -->";
+/// The page has no use for a case's target.
+const COLUMNS: usize = 6;
 
-/// Puts `new` in the place of the page's rows for the same cases, and adds the others.
+/// Puts `new` in the place of the page's rows for the same cases. The page chooses which it shows.
 pub fn record(new: &[Cells]) {
     let path = repository().join("docs/performance.md");
     let page = fs::read_to_string(&path).expect("read the page");
     let (mut lines, mut text, mut all) = (page.lines().peekable(), String::new(), Vec::new());
     while let Some(line) = lines.next() {
         text.extend([line, "\n"]);
-        let Some(area) = line
-            .strip_prefix(MARK)
-            .and_then(|rest| rest.strip_suffix(" -->"))
-        else {
+        if line != MARK {
             continue;
-        };
-        let table = std::iter::from_fn(|| lines.next_if(|line| line.starts_with('|')));
-        let mut rows: Vec<Cells> = table.skip(2).map(cells).collect();
-        for row in new
-            .iter()
-            .filter(|[case, ..]| case.split(':').next() == Some(area))
-        {
-            match rows
-                .iter_mut()
-                .find(|old| (&old[0], &old[3]) == (&row[0], &row[3]))
-            {
-                Some(old) => old.clone_from(row),
-                None => rows.push(row.clone()),
-            }
         }
-        text += &report::table(&rows);
+        let table = std::iter::from_fn(|| lines.next_if(|line| line.starts_with('|')));
+        let newest = |old: Cells| {
+            let is_same = |row: &&Cells| (&row[0], &row[3]) == (&old[0], &old[3]);
+            new.iter().find(is_same).cloned().unwrap_or(old)
+        };
+        let rows: Vec<Cells> = table.skip(2).map(cells).map(newest).collect();
+        text += &report::first_columns(&rows, COLUMNS);
         all.extend(rows);
     }
     fs::write(&path, text).expect("write the page");
@@ -46,5 +37,5 @@ pub fn record(new: &[Cells]) {
 
 fn cells(line: &str) -> Cells {
     let mut cells = line.split('|').skip(1);
-    std::array::from_fn(|_| cells.next().expect(line).trim().to_owned())
+    std::array::from_fn(|_| cells.next().unwrap_or_default().trim().to_owned())
 }

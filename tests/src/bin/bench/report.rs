@@ -80,6 +80,10 @@ impl Row {
 }
 
 pub fn table(rows: &[Cells]) -> String {
+    first_columns(rows, HEADINGS.len())
+}
+
+pub fn first_columns(rows: &[Cells], count: usize) -> String {
     let mut lines = vec![HEADINGS.map(String::from)];
     lines.extend_from_slice(rows);
     let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| {
@@ -90,7 +94,7 @@ pub fn table(rows: &[Cells]) -> String {
 
     let mut table = String::new();
     for cells in lines {
-        for (cell, width) in cells.iter().zip(widths) {
+        for (cell, width) in cells.iter().zip(widths).take(count) {
             table += &format!("| {cell:width$} ");
         }
         table += "|\n";

@@ -2,16 +2,13 @@
 
 use crate::case::Bench;
 use crate::pg;
-use crate::report::Target;
 use serialno_tests::command::Serialno;
 use serialno_tests::mysql::{self, Distribution};
 use serialno_tests::pg::{Database, Session};
 use serialno_tests::redis::{Redis, use_redis};
 use std::cell::LazyCell;
-use std::time::Instant;
 
 const COUNTERS: u64 = 10_000;
-const SMALL: &str = "1,000 counters";
 
 /// Calls that differ from mode to mode, each with its name.
 const IN_EACH_MODE: [(&str, &str); 12] = [
@@ -145,25 +142,8 @@ fn compare<T>(
     servers: &LazyCell<[T; 2], impl FnOnce() -> [T; 2]>,
     work: impl Fn(&T),
 ) {
-    let Some(case) = bench.case(&format!("scale: {name}")) else {
-        return;
-    };
-    let milliseconds = |server| {
-        let (start, mut calls) = (Instant::now(), 0.0);
-        while calls == 0.0 || start.elapsed() < bench.duration() / 40 {
-            work(server);
-            calls += 1.0;
-        }
-        start.elapsed().as_secs_f64() * 1000.0 / calls
-    };
-    let [large, small] = &**servers;
-    case.compare(
-        "ms",
-        Target::None,
-        || milliseconds(large),
-        SMALL,
-        || milliseconds(small),
-    );
+    let name = format!("scale: {name}");
+    bench.beside_a_tenth(&name, servers, |server| bench.mean_time(|| work(server)));
 }
 
 fn postgres(mode: &str, counters: u64) -> (Session, Database, Redis) {
