@@ -47,6 +47,17 @@
 {#- Keeps a number as it is, and sets v_due where an updated row is to get one. -#}
 {% macro guard(column) %}
   {% set due = "v_due_" ~ column.n %}
+  {% if not column.choices | selectattr("cycles") | list %}
+    {#- If a proposal has been issued since, a row that takes it over may be its owner or may repeat it. #}
+    {% call(key, number) db.if_proposed(column) %}
+      IF {{ column.is_changed }} THEN
+        {{ db.read_counter(key) }}
+        IF v_number >= {{ number }} THEN
+          {{ db.overtaken(column) }}
+        END IF;
+      END IF;
+    {% endcall %}
+  {% endif %}
   IF v_upserted THEN
     {{ db.set(column.NEW.value, column.OLD.value) }}
   END IF;

@@ -33,10 +33,7 @@
   ON DUPLICATE KEY UPDATE current_no = IF(
     LAST_INSERT_ID(current_no = IFNULL(CAST({{ db.note(column, "seen") }} AS SIGNED), {{ number }} - step)), {{ number }}, current_no);
   IF NOT LAST_INSERT_ID() THEN
-    BEGIN
-      DECLARE v_text VARCHAR(40) CHARACTER SET utf8mb4 DEFAULT LEFT({{ column.NEW.value }}, 40);
-      {{ db.fail(column.overtaken) }}
-    END;
+    {{ db.overtaken(column) }}
   END IF;
   SET {{ db.note(column, "number") }} = NULL;
   {% if column.is_chronological %}

@@ -90,6 +90,25 @@
   END IF;
 {% endmacro %}
 
+{#- Calls back with a key and a number, where the new row holds what a dropped insert was proposed. -#}
+{% macro if_proposed(column) %}
+  IF v_upserted AND {{ note(column, "number") }} IS NOT NULL THEN
+    SET v_key = {{ note(column, "key") }};
+    {{ caller("v_key", "CAST(" ~ note(column, "number") ~ " AS SIGNED)") }}
+  END IF;
+{% endmacro %}
+
+{% macro read_counter(key) %}
+  {{ newest }} SELECT MAX(current_no) INTO v_number FROM `sequence` WHERE `key` = {{ key }} FOR UPDATE;
+{% endmacro %}
+
+{% macro overtaken(column) %}
+  BEGIN
+    DECLARE v_text VARCHAR(40) CHARACTER SET utf8mb4 DEFAULT LEFT({{ column.NEW.value }}, 40);
+    {{ fail(column.overtaken) }}
+  END;
+{% endmacro %}
+
 {#- The first spelling of a scope names its counters. -#}
 {% macro spell(choice, fold) %}
   {% set spelling = "series = " ~ choice.series ~ " AND fold = v_fold" %}

@@ -5,9 +5,7 @@
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
   v_name text := {{ db.note_name(table) }};
-  {% if event == "update" or is_partitioned %}
-    v_note text[] := NULLIF(current_setting(v_name, true), '');
-  {% endif %}
+  v_note text[] := NULLIF(current_setting(v_name, true), '');
   {{ db.declare(table) }}
   v_seen bigint;
   v_step bigint;
@@ -16,6 +14,7 @@ DECLARE
   v_text text;
   v_restore text;
   {% if event == "update" %}
+    v_displaced text[] := NULLIF(current_setting(v_name || '_displaced', true), '');
     v_upserted boolean;
     v_guarded boolean;
     v_old_scope text COLLATE "C";
@@ -45,13 +44,18 @@ BEGIN
       END IF;
     {% else %}
       IF v_note[1] = 'leaving' AND v_note[2] = {{ db.statement_time() }} THEN
-        v_note[1] := 'update';
-        v_name := set_config(v_name, v_note::text, true);
-        RETURN NEW;
+        IF v_note[cardinality(v_note)] = {{ db.likeness(table) }} THEN
+          v_note[1] := 'update';
+          v_name := set_config(v_name, v_note::text, true);
+          RETURN NEW;
+        END IF;
       END IF;
     {% endif %}
   {% endif %}
   {% if event == "insert" %}
+    IF v_note IS NOT NULL THEN
+      v_held := set_config(v_name || '_displaced', v_note::text, true);
+    END IF;
     IF current_setting('row_security') = 'off' OR current_setting('serialno.restoring', true) <> '' THEN
       v_restore := serialno_triggers.restore({{ table.columns[0].choices[0].series }}, TG_RELID, TG_NAME);
       IF v_restore = 'load' OR v_restore = 'load or ask'
@@ -84,6 +88,7 @@ BEGIN
     {% for column in table.columns %}
       || COALESCE(v_noted_{{ column.n }}, '{NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL}') || v_place_{{ column.n }}::text
     {% endfor %}
+    {% if is_partitioned and event == "update" %}|| {{ db.likeness(table) }}{% endif %}
     )::text, true);
   RETURN NEW;
 END

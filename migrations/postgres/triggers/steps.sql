@@ -12,14 +12,17 @@
       key, number, scope, day
       seen     the last number of the counter, when the next was proposed
       text     what the column was given, or why it is refused
-      place    the row's place in the queue for the commit, if it had one -#}
+      place    the row's place in the queue for the commit, if it had one
+
+    An update of a partitioned table adds the row's likeness. A note that was never carried out is
+    kept once more, as displaced: its upsert may still be under way around the insert that replaces it. -#}
 
 {% from "postgres/routines/macros.sql" import queue, slot %}
 
 {% set parts = ["kind", "choice", "key", "number", "seen", "scope", "day", "text", "place"] %}
 
-{% macro part(column, name) -%}
-  v_note[{% for it in parts %}{{ 3 + (column.n - 1) * parts | length + loop.index if it == name else "" }}{% endfor %}]
+{% macro part(column, name, note="v_note") -%}
+  {{ note }}[{% for it in parts %}{{ 3 + (column.n - 1) * parts | length + loop.index if it == name else "" }}{% endfor %}]
 {%- endmacro %}
 
 {#- Each depth of triggers has its own, since a trigger may write its own table. -#}
@@ -71,10 +74,43 @@
 
 {% macro and_not_restored(event) %}{% if event == "insert" %}AND v_restore IS DISTINCT FROM 'follow'{% endif %}{% endmacro %}
 
+{#- Whether the new row holds what that note's insert was given. -#}
+{% macro is_copied(column, note) -%}
+  {{ note }}[1] = 'insert' AND {{ note }}[2] = {{ statement_time() }}
+    AND {{ part(column, "kind", note) }} IN ('proposed', 'taken') AND {{ part(column, "text", note) }} = {{ column.NEW.text }}
+{%- endmacro %}
+
+{#- Calls back with a key and a number, where the new row holds what a dropped insert was proposed. -#}
+{% macro if_proposed(column) %}
+  {% for note in ["v_note", "v_displaced"] %}
+    IF {{ is_copied(column, note) }} AND {{ part(column, "kind", note) }} = 'proposed'
+      {%- if not loop.first %} AND NOT v_upserted
+        {%- for choice in column.choices if choice.NEW.scope %} AND {{ part(column, "scope", note) }} = {{ choice.NEW.scope }}{% endfor %}
+      {%- endif %}
+
+    THEN
+      {{ caller(part(column, "key", note), part(column, "number", note) ~ "::bigint") }}
+    END IF;
+  {% endfor %}
+{% endmacro %}
+
+{% macro read_counter(key) %}
+  SELECT c.current_no INTO v_number FROM serialno.sequence c WHERE c.key = {{ key }};
+{% endmacro %}
+
+{% macro overtaken(column) %}
+  v_text := {{ column.NEW.text }};
+  {{ fail(column.overtaken) }}
+{% endmacro %}
+
+{#- What tells a row that changes partition from the next one, should a trigger drop it on the way. -#}
+{% macro likeness(table) -%}
+  ARRAY[{% for column in table.columns %}{{ column.NEW.text }}, ({{ column.NEW.due }})::text{{ "" if loop.last else ", " }}{% endfor %}]::text
+{%- endmacro %}
+
 {% macro unless_handled(column, event) %}
   {% if event == "update" %}
-    v_upserted := (v_note[1] = 'insert' AND v_note[2] = {{ statement_time() }}
-      AND {{ part(column, "kind") }} IN ('proposed', 'taken') AND {{ part(column, "text") }} = {{ column.NEW.text }}) IS TRUE;
+    v_upserted := ({{ is_copied(column, "v_note") }}) IS TRUE;
   {% endif %}
   {% if event == "update" and column.waits %}
     IF {{ column.OLD.is_blank }} THEN

@@ -69,6 +69,55 @@ on_every_edition! {
         });
     }
 
+    fn an_upsert_that_draws_a_number_stores_it_or_is_refused(site) {
+        create_tables(site);
+        site.run("INSERT INTO invoice (id) VALUES (100)");
+        site.apply(INVOICES);
+        let conflict = site.pick("ON CONFLICT (id) DO UPDATE SET", "ON DUPLICATE KEY UPDATE");
+        let answer = site.ask(&format!(
+            "INSERT INTO invoice (id) VALUES (100) {conflict} number = next_number('invoice', '1', '2027-01-02')"
+        ));
+        match answer.sqlstate() {
+            Some(state) => assert_eq!((state, site.invoice()), ("22023", "INV-2027-0001".into())),
+            None => assert_eq!(Some(site.serials()[0]), site.peek("invoice:1:2027")),
+        }
+    }
+
+    #[needs(postgres)]
+    fn an_insert_within_an_upsert_causes_no_repeat(site) {
+        create_tables(site);
+        site.run("INSERT INTO invoice (id) VALUES (100)");
+        site.apply(INVOICES);
+        site.run("CREATE FUNCTION add_two() RETURNS text LANGUAGE sql AS $$INSERT INTO invoice (tenant) VALUES (1), (1) RETURNING status$$");
+        let upsert = site.upsert("invoice (id) VALUES (100)", &["number"]);
+        for statement in [
+            format!("WITH a AS (INSERT INTO invoice (tenant) VALUES (1) RETURNING status) {upsert}, status = (SELECT status FROM a)"),
+            format!("{upsert}, status = add_two()"),
+        ] {
+            let answer = site.ask(&statement);
+            assert!(answer.result.is_ok() || answer.sqlstate() == Some("22023"), "{answer:?}");
+            assert_eq!(site.text("SELECT number FROM invoice WHERE id = 100"), "NULL");
+        }
+        site.invoice();
+        assert_eq!(site.audit("invoice").len(), 1, "more than the old row is amiss");
+    }
+
+    #[needs(extension)]
+    fn a_statement_that_drops_the_triggers_still_numbers_its_row(site) {
+        create_tables(site);
+        site.apply(INVOICES);
+        site.run(
+            "CREATE FUNCTION sabotage() RETURNS int LANGUAGE plpgsql AS $$DECLARE it name; BEGIN
+                 FOR it IN SELECT tgname FROM pg_trigger WHERE tgrelid = 'invoice'::regclass LOOP
+                     EXECUTE format('DROP TRIGGER %I ON invoice', it);
+                 END LOOP;
+                 RETURN 1;
+             END$$;
+             INSERT INTO invoice (tenant) SELECT sabotage()",
+        );
+        assert_eq!((site.serials(), site.peek("invoice:1:2027")), (vec![1], Some(1)));
+    }
+
     fn two_columns_on_one_series_get_distinct_numbers(site) {
         site.in_each_way(|site, way| {
             site.run("CREATE TABLE t (id int PRIMARY KEY, a int, b int)");

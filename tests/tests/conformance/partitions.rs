@@ -1,7 +1,7 @@
 //! Attached columns of partitioned and inherited tables.
 
 use serialno_tests::on_every_edition;
-use serialno_tests::site::Site;
+use serialno_tests::site::{AT_COMMIT, INVOICES, Site, invoices_with};
 
 fn other_column_orders_and_quoted_names(site: &Site, at_commit: bool) {
     let table = r#""My Books"."In""voice""#;
@@ -56,7 +56,34 @@ fn other_column_orders_and_quoted_names(site: &Site, at_commit: bool) {
     site.refuses(&format!("{file}{}", attach("one")), "parent is attached");
 }
 
+/// Attaches a table of two partitions, and gives `first` or `second` a trigger that returns `row`.
+fn with_a_trigger(site: &Site, file: &str, trigger: &str, partition: &str, row: &str) {
+    site.run(&format!(
+        "CREATE TABLE invoice (id int, number text, tenant int DEFAULT 1, issued date DEFAULT '2027-01-02', part int DEFAULT 1)
+             PARTITION BY LIST (part);
+         CREATE TABLE first PARTITION OF invoice FOR VALUES IN (1); CREATE TABLE second PARTITION OF invoice DEFAULT;
+         CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RETURN {row}; END$$;
+         CREATE TRIGGER {trigger} BEFORE INSERT OR UPDATE ON {partition} FOR EACH ROW EXECUTE FUNCTION look()"
+    ));
+    site.apply(file);
+}
+
 on_every_edition! {
+    #[needs(at_commit)]
+    fn a_waiting_row_is_numbered_after_leaving_a_partition_with_a_later_trigger(site) {
+        with_a_trigger(site, &invoices_with("", AT_COMMIT), "zzz_last", "first", "NEW");
+        site.run("BEGIN; INSERT INTO invoice (id) VALUES (1); UPDATE invoice SET part = 2; COMMIT");
+        assert_eq!(site.serials(), [1]);
+    }
+
+    #[needs(postgres)]
+    fn a_row_that_is_dropped_between_partitions_costs_the_next_one_nothing(site) {
+        with_a_trigger(site, INVOICES, "a_first", "second", "NULL");
+        site.run("INSERT INTO invoice (id) VALUES (1)");
+        site.run("DO $$BEGIN UPDATE invoice SET part = 2; INSERT INTO invoice (id) VALUES (2); END$$");
+        assert_eq!(site.serials(), [2]);
+    }
+
     #[needs(postgres)]
     fn partitions_with_other_column_orders_and_quoted_names_work(site) {
         other_column_orders_and_quoted_names(site, false);

@@ -26,7 +26,7 @@ pub struct Attached {
     pub siblings: Siblings,
     /// Never empty. The first whose condition holds gives the number.
     pub choices: Vec<Choice>,
-    /// What the last inserted row was given, in digits or text.
+    /// What the statement's last inserted row was given, in digits or text. Empty if nothing.
     pub given: String,
     owner: Oid,
     zero_is_blank: bool,

@@ -18,7 +18,6 @@ struct Row<'a, 'f> {
     fired: &'a Fired<'f>,
     attached: &'a mut Attached,
     life: RowLife,
-    is_given: bool,
     duty: Duty,
 }
 
@@ -34,15 +33,16 @@ pub fn fill(fired: &Fired) -> Result<NewRow> {
         fired,
         attached,
         life,
-        is_given: false,
         duty: Duty::None,
     };
-    let written = match earlier {
-        Some(update) if update.is_update && fired.is_insert() => row.change_partition(update.duty),
-        _ if fired.is_insert() => row.insert(),
-        insert => row.update(insert.is_some_and(|insert| insert.is_given)),
+    let moved = earlier.filter(|update| update.is_update && fired.is_insert());
+    let was_uncertain = moved.as_ref().is_some_and(|update| update.is_uncertain);
+    let written = match moved {
+        Some(update) => row.change_partition(update.duty),
+        None if fired.is_insert() => row.insert(),
+        None => row.update(),
     }?;
-    let Row { is_given, duty, .. } = row;
+    let duty = row.duty;
     if attached.is_confirmed() {
         flight::start(Flight {
             row: life,
@@ -50,8 +50,7 @@ pub fn fill(fired: &Fired) -> Result<NewRow> {
             root: attached.root,
             table: fired.table(),
             is_update: !fired.is_insert(),
-            is_given,
-            is_uncertain: attached.siblings.later_stranger,
+            is_uncertain: was_uncertain || attached.siblings.later_stranger,
             duty,
         });
     }
@@ -101,6 +100,7 @@ impl Row<'_, '_> {
     #[inline]
     fn insert(&mut self) -> Result<NewRow> {
         let fired = self.fired;
+        self.attached.given.clear();
         if let Some(value) = self.attached.value(fired, Side::New, &mut String::new()) {
             return self.bring(value);
         }
@@ -112,6 +112,7 @@ impl Row<'_, '_> {
 
     /// The insert that follows an update which this trigger has seen on another partition.
     fn change_partition(&mut self, duty: Duty) -> Result<NewRow> {
+        self.attached.given.clear();
         if let Duty::NumberAtCommit(_, origin) = duty
             && let Some(choice) = self.attached.due(self.fired, Side::New)?
         {
@@ -120,14 +121,14 @@ impl Row<'_, '_> {
         Ok(self.fired.unchanged())
     }
 
-    /// `is_upsert` if the row was to be inserted, and was given a number for that.
-    fn update(&mut self, is_upsert: bool) -> Result<NewRow> {
+    fn update(&mut self) -> Result<NewRow> {
         let fired = self.fired;
+        let given = &self.attached.given;
         let (mut old_buffer, mut new_buffer) = (String::new(), String::new());
         let old = self.attached.value(fired, Side::Old, &mut old_buffer);
         let written = self.attached.value(fired, Side::New, &mut new_buffer);
-        // An upsert that copies that number asks for a number, not for that one.
-        let new = written.filter(|&new| !is_upsert || spelled(new) != self.attached.given);
+        // An upsert that copies what its insert was given asks for a number, not for that one.
+        let new = written.filter(|&new| given.is_empty() || spelled(new) != *given);
         let is_copied = new != written;
         if let Some(old) = old
             && self.keeps(old, new, is_copied)?
@@ -285,9 +286,8 @@ impl Row<'_, '_> {
             }
         };
         let value = value_for(&mut choice.numberer, number, &choice.source, column)?;
-        self.is_given = fired.is_insert();
-        given.clear();
         match value {
+            _ if !fired.is_insert() => {}
             Value::Text(text) => given.push_str(text.trim_end_matches(' ')),
             Value::Integer(number) => given.push_str(itoa::Buffer::new().format(number)),
         }

@@ -21,8 +21,6 @@ pub struct Flight {
     pub root: Oid,
     pub table: Oid,
     pub is_update: bool,
-    /// Whether the row was given a number.
-    pub is_given: bool,
     /// Whether another trigger may yet change the row.
     pub is_uncertain: bool,
     pub duty: Duty,

@@ -46,11 +46,14 @@ impl<S> RowTrigger<'_, S> {
         let on_every_row =
             pg_sys::TRIGGER_TYPE_ROW | pg_sys::TRIGGER_TYPE_INSERT | pg_sys::TRIGGER_TYPE_UPDATE;
         let mut siblings = Siblings::default();
-        // SAFETY: the relation is open and has a trigger, and nothing here rebuilds its description.
-        // Names and arguments are C strings.
+        // SAFETY: the relation is open, and nothing here rebuilds its description. That has no
+        // triggers if the statement has dropped them. Names and arguments are C strings.
         unsafe {
             let argument = |it: &Trigger| (it.tgnargs > 0).then(|| CStr::from_ptr(*it.tgargs));
-            let (own, all) = (&*self.data.tg_trigger, &*(*self.data.tg_relation).trigdesc);
+            let own = &*self.data.tg_trigger;
+            let Some(all) = (*self.data.tg_relation).trigdesc.as_ref() else {
+                return siblings;
+            };
             let all = slice::from_raw_parts(all.triggers, all.numtriggers as usize);
             for trigger in all.iter().filter(|trigger| fires(trigger)) {
                 if has_type(trigger, pg_sys::TRIGGER_TYPE_BEFORE) {
