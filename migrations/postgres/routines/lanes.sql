@@ -2,13 +2,10 @@
 Concurrent mode. The holder of a counter's row raises its ceiling and spreads those numbers over lanes, which others see
 once it commits. Blocks never overlap, and a lane is locked while it is used, so no number repeats.
 #}
-{% from "postgres/routines/macros.sql" import keeps_snapshot, queue, slot, stock_of, top, unexpired %}
+{% from "postgres/routines/macros.sql" import keeps_snapshot, own_lane, queue, slot, step_lane, stock_of, top, unexpired, usable %}
 {% set lanes = 256 %}
-{% macro usable() -%}
-l.stock = ({{ stock_of("k") }}) AND l.remaining >= n AND {{ unexpired("l") }}
-{%- endmacro %}
-{# One of 8 settings that hold the lane which this connection last used. It is a hint, which saves looking at them all. #}
-{% set memory = "'serialno.lane_' || (" ~ queue("k") ~ " & 7)::text" %}
+{# An untouched lane comes first, so that connections each keep one to themselves. #}
+{% set order = "l.remaining < l.size, l.next_no" %}
 
 CREATE OR REPLACE FUNCTION serialno.refill(s serialno.series, k text, n bigint, waited boolean) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -76,19 +73,17 @@ COMMENT ON FUNCTION serialno.refill IS 'For the holder of a counter''s row: fill
 CREATE OR REPLACE FUNCTION serialno.take_from_lane(s serialno.series, k text, n bigint, OUT first bigint, OUT step bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
-    memory text := {{ memory }};
+    memory text := {{ own_lane("k") }};
     own text := current_setting(memory, true);
     picked boolean := false;
     unused bigint;
 BEGIN
     LOOP
         IF own <> '' THEN
-            UPDATE serialno.lane u SET next_no = u.next_no + n * u.step, remaining = u.remaining - n
-            WHERE u.ctid = (SELECT l.ctid FROM serialno.lane l WHERE {{ usable() }} AND l.lane = own::integer FOR NO KEY UPDATE SKIP LOCKED)
-            RETURNING u.next_no - n * u.step, u.step, u.remaining INTO first, step, unused;
+            {{ step_lane("own", "n", "n") }}, u.step, u.remaining INTO first, step, unused;
             EXIT WHEN FOUND;
         END IF;
-        SELECT l.lane INTO own FROM serialno.lane l WHERE {{ usable() }} ORDER BY l.next_no LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
+        SELECT l.lane INTO own FROM serialno.lane l WHERE {{ usable("n") }} ORDER BY {{ order }} LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
         picked := true;
         EXIT WHEN NOT FOUND;
     END LOOP;
@@ -127,8 +122,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     n bigint := 1;
 BEGIN
-    RETURN (SELECT l.next_no FROM serialno.lane l WHERE {{ usable() }}
-            ORDER BY l.lane::text IS DISTINCT FROM current_setting({{ memory }}, true), l.next_no LIMIT 1);
+    RETURN (SELECT l.next_no FROM serialno.lane l WHERE {{ usable("n") }}
+            ORDER BY l.lane::text IS DISTINCT FROM current_setting({{ own_lane("k") }}, true), {{ order }} LIMIT 1);
 END $$;
 COMMENT ON FUNCTION serialno.next_in_lanes IS 'The number that take_from_lane would return if no lane were held.';
 
@@ -136,7 +131,7 @@ CREATE OR REPLACE FUNCTION serialno.wait_for_row(k text, n bigint) RETURNS boole
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock({{ queue("k") }});
-    PERFORM FROM serialno.lane l WHERE {{ usable() }} LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
+    PERFORM FROM serialno.lane l WHERE {{ usable("n") }} LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
     IF FOUND THEN
         -- Only a rollback gives up the place in the queue, so that those behind need not wait for this transaction.
         RAISE SQLSTATE 'SN001';

@@ -69,3 +69,20 @@ WHERE t.key = {{ key }} AND t.home = 'serialno.sequence'::regclass::oid AND t.se
 {% macro unexpired(lane) -%}
 {{ lane }}.filled_at > clock_timestamp() - interval '1.8 s'
 {%- endmacro %}
+
+{# Whether the lane `l` belongs to the counter `k`, and can give that many numbers. #}
+{% macro usable(count) -%}
+l.stock = ({{ stock_of("k") }}) AND l.remaining >= {{ count }} AND {{ unexpired("l") }}
+{%- endmacro %}
+
+{# One of 8 settings that hold the lane which this connection last used. It is a hint, which saves looking at them all. #}
+{% macro own_lane(key) -%}
+'serialno.lane_' || ({{ queue(key) }} & 7)::text
+{%- endmacro %}
+
+{# Takes `count` numbers from a lane of `k` that nobody holds and that has `needed`, and returns the first. #}
+{% macro step_lane(lane, count, needed) -%}
+UPDATE serialno.lane u SET next_no = u.next_no + {{ count }} * u.step, remaining = u.remaining - {{ count }}
+            WHERE u.ctid = (SELECT l.ctid FROM serialno.lane l WHERE {{ usable(needed) }} AND l.lane = {{ lane }}::integer FOR NO KEY UPDATE SKIP LOCKED)
+            RETURNING u.next_no - {{ count }} * u.step
+{%- endmacro %}

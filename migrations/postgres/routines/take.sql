@@ -1,5 +1,5 @@
 {# The one way to a number, and the functions on single counters. #}
-{% from "postgres/routines/macros.sql" import checked, entered, entry, queue, slot, top %}
+{% from "postgres/routines/macros.sql" import checked, entered, entry, keeps_snapshot, own_lane, queue, slot, step_lane, top %}
 {# Takes the next number of a row if that is one step up. Whatever else a counter does is left to first_after. #}
 {% macro step_on(row, top) -%}
 UPDATE serialno.sequence q SET current_no = q.current_no + q.step
@@ -71,17 +71,23 @@ DECLARE
     slot text := {{ slot(queue("k")) }};
     held text := current_setting(slot, true);
     gapless boolean;
+    has_lanes boolean;
+    own text;
     top bigint;
     first bigint;
     step bigint;
     noted text;
 BEGIN
-    -- The usual case of take_run is spelt out here, since each expression on the way costs a microsecond.
+    -- The usual cases of take_run are spelt out here, since each expression on the way costs a microsecond.
     IF {{ entered("split_part(k, ':', 1)") }} THEN
-        SELECT d.mode = 'gapless' AND d.xmax = '0'::xid, {{ top("d") }} INTO gapless, top
+        SELECT d.mode = 'gapless' AND d.xmax = '0'::xid, d.mode <> 'gapless', {{ top("d") }} INTO gapless, has_lanes, top
         FROM serialno.series d WHERE d.name = split_part(k, ':', 1);
         IF NOT coalesce(gapless, split_part(k, ':', 1) <> {{ builtin.name }}) THEN
-            NULL;
+            own := CASE WHEN has_lanes IS NOT FALSE AND coalesce(held, '') = '' AND NOT {{ keeps_snapshot() }}
+                THEN current_setting({{ own_lane("k") }}, true) END;
+            IF own <> '' THEN
+                {{ step_lane("own", "1", "2") }} INTO first;
+            END IF;
         ELSIF held <> '' THEN
             {{ step_on("q.ctid = held::tid AND q.key = k", "coalesce(top, " ~ plain_max ~ ")") }};
         ELSIF pg_advisory_xact_lock({{ queue("k") }}) IS NOT NULL THEN

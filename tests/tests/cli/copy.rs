@@ -39,7 +39,8 @@ fn series_and_counters_go_to_the_other_engine_and_back_moving_only_forward() {
         old.serialno.ok(&["advance", "a", "50"]);
         new.serialno.apply("[series.fast]\nmode = 'concurrent'");
         let last = new.next("fast");
-        assert!(copy(&new.url, &old.url).contains("\"fast\" is gapless there"));
+        copy(&new.url, &old.url);
+        assert!(old.serialno.ok(&["list", "fast"]).contains("concurrent"));
         assert!(old.next("fast") > last);
         assert_eq!(
             ["a", "", "invoice:2026"].map(|key| old.next(key)),
