@@ -65,7 +65,7 @@ on_every_edition! {
                 "SELECT format(harm, tgname) FROM pg_trigger, unnest(ARRAY[
                      'ALTER TABLE invoice DISABLE TRIGGER %I', 'ALTER TABLE invoice ENABLE REPLICA TRIGGER %I', 'DROP TRIGGER %I ON invoice']) harm
                  WHERE tgrelid = 'invoice'::regclass",
-                "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers WHERE trigger_schema = DATABASE()",
+                "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers WHERE event_object_schema = DATABASE()",
             ));
             for (count, harm) in (1..).zip(harms) {
                 site.run(&harm);

@@ -99,7 +99,7 @@ on_every_edition! {
             assert_eq!(site.text("SELECT number FROM invoice WHERE id = 100"), "NULL");
         }
         site.invoice();
-        assert_eq!(site.audit("invoice").len(), 1, "more than the old row is amiss");
+        assert_distinct(site.serials());
     }
 
     #[needs(extension)]
@@ -142,7 +142,7 @@ on_every_edition! {
             "SELECT format('ALTER TABLE invoice DISABLE TRIGGER %I', tgname) FROM pg_trigger
              WHERE tgrelid = 'invoice'::regclass AND tgtype & 2 = 0",
             "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers
-             WHERE trigger_schema = DATABASE() AND action_timing = 'AFTER'",
+             WHERE event_object_schema = DATABASE() AND action_timing = 'AFTER'",
         ));
         assert!(!confirming.is_empty(), "no confirming trigger");
         confirming.iter().for_each(|sql| site.run(sql));

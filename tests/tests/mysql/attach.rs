@@ -77,8 +77,7 @@ fn apply_brings_back_a_dropped_trigger_and_changes_the_definer() {
         db.serialno()
             .apply_with(INVOICES, &["--definer", &format!("'{owner}'@'%'")])
             .ok();
-        let definers =
-            "SELECT definer FROM information_schema.triggers WHERE trigger_schema = DATABASE()";
+        let definers = "SELECT definer FROM information_schema.triggers WHERE event_object_schema = DATABASE()";
         assert_eq!(a.texts(definers), vec![format!("{owner}@%"); 4]);
         a.run("INSERT INTO invoice () VALUES ()");
         assert_eq!(a.numbers(), ["INV-2027-0001"]);
@@ -131,7 +130,7 @@ fn every_moment_of_a_replacement_numbers_each_row_once() {
         let site = Site::on_mysql(db);
         site.invoices("own_numbers = 'refuse'");
         let query = "SELECT trigger_name, action_timing, event_manipulation, action_statement
-            FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY 2, 3 DESC";
+            FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY 2, 3 DESC";
         let old = site.rows(query);
         let stem = old[0][0].rsplit_once('_').expect("a stem").0;
         let creations = old.iter().map(|it| {
@@ -171,7 +170,7 @@ fn new_triggers_keep_the_definer_and_the_place_of_the_old() {
             ["R-2027-0001", "0001"]
         );
         let definers = "SELECT DISTINCT definer FROM information_schema.triggers
-            WHERE trigger_schema = DATABASE() AND trigger_name <> 'later'";
+            WHERE event_object_schema = DATABASE() AND trigger_name <> 'later'";
         assert_eq!(site.texts(definers), [format!("{owner}@%")]);
     });
 }

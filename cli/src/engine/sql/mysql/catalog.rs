@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 /// Triggers follow their table through a rename, which a stored name does not.
 const WITH_TRIGGER: &str = "JOIN (
     SELECT DISTINCT CAST(trigger_name AS CHAR) AS trigger_name, CAST(event_object_table AS CHAR) AS event_object_table
-    FROM information_schema.triggers WHERE trigger_schema = DATABASE()
+    FROM information_schema.triggers WHERE event_object_schema = DATABASE()
   ) t ON t.trigger_name = CONCAT(trigger_stem, '_insert')";
 
 /// Where another table has taken a source's name, as in an online schema change, the name decides.

@@ -49,12 +49,13 @@ struct Installed {
 type ByTable = BTreeMap<String, Vec<Installed>>;
 
 impl Installed {
+    /// Asked for a `trigger_schema`, MariaDB would read the triggers of every database.
     fn all(db: &mut Connection) -> Result<ByTable> {
         let query = format!(
             "SELECT IF(@@lower_case_table_names, LOWER(event_object_table), event_object_table), trigger_name,
                LOWER(CONCAT(action_timing, ' ', event_manipulation)), definer, trigger_name REGEXP '{OURS}',
                IF(action_timing = 'BEFORE', SUBSTRING_INDEX(SUBSTRING_INDEX(action_statement, 'SET NEW.`', -1), '` =', 1), NULL)
-             FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order"
+             FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY action_order"
         );
         let mut tables = ByTable::new();
         db.stream(query, |row| {
@@ -383,7 +384,7 @@ pub fn account_exists(db: &mut Connection, name: &str) -> Result<Option<bool>> {
 pub fn faults(db: &mut Connection) -> Result<Vec<Fault>> {
     let definers: Vec<(String, String)> = db.rows(format!(
         "SELECT DISTINCT event_object_table, definer FROM information_schema.triggers
-         WHERE trigger_schema = DATABASE() AND trigger_name REGEXP '{OURS}'"
+         WHERE event_object_schema = DATABASE() AND trigger_name REGEXP '{OURS}'"
     ))?;
     let mut faults = Vec::new();
     for (table, definer) in definers {
