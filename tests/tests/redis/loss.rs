@@ -91,11 +91,16 @@ fn values_that_differ_only_past_2_to_the_53_are_told_apart() {
     for start in [1 << 60, -(1_i64 << 60), -2, 8, -12] {
         let (redis, _db, a) = crate::start();
         a.run(&format!("SELECT serialno.define('s', start => {start})"));
+        let by_ping = redis.calls("set");
         for expected in start..start + 4 {
             assert_eq!(a.next("s"), expected);
             redis.run(&format!("DECR {KEY}"));
         }
-        assert_eq!(redis.calls("set"), 4, "how often the key was raised");
+        assert_eq!(
+            redis.calls("set") - by_ping,
+            4,
+            "how often the key was raised"
+        );
     }
 }
 

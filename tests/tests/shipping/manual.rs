@@ -35,6 +35,8 @@ fn the_example_of_a_backup_and_a_restore_works() {
 #[test]
 fn the_examples_of_monitoring_find_what_they_look_for() {
     let shop = Shop::open(Server::shared());
+    let owner = shop.db.connect_as(&shop.owner);
+    owner.run("SELECT serialno.backfill('invoice', 'number', 'id')");
     let page = operations("Monitoring");
     page.run_in_shell(&shop.db, &shop.owner);
     let [near_the_end, waiting] = &page.statements("sql")[..] else {

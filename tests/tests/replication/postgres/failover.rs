@@ -82,7 +82,8 @@ fn a_hot_standby_refuses_every_way_of_taking_and_works_once_promoted() {
     b.refused("SELECT next_number('invoice', 1)", "25006", "invoice");
     b.refused("SELECT serialno.skip(1, 'ticket')", "25006", "ticket");
     assert_eq!(Shop::contents(&b), Shop::contents(&a));
-    assert_eq!(b.int("SELECT count(*) FROM serialno.audit('invoice')"), 0);
+    let problems = b.texts("SELECT problem FROM serialno.audit('invoice')");
+    assert_eq!(problems, ["unnumbered"], "the shop's old invoice");
 
     // A connection that has read a definition must learn of its change from the primary's log.
     let key = "SELECT mode FROM serialno.counters WHERE key = 'plain'";
@@ -171,7 +172,8 @@ fn the_manuals_steps_after_lost_commits_repeat_nothing() {
             assert_distinct([lost, later].concat());
         }
         shop.trade(&promoted);
-        let gap = "SELECT problem, first, last FROM serialno.audit('invoice') WHERE scope = '2'";
-        assert_eq!(promoted.connect().rows(gap), [["gap", "4", "10003"]]);
+        let skipped =
+            "SELECT problem, first, last FROM serialno.audit('invoice') WHERE scope = '2'";
+        assert_eq!(promoted.connect().rows(skipped), [["void", "4", "10003"]]);
     }
 }
