@@ -18,6 +18,9 @@ impl Library {
             let directory = run(Command::new(&pg_config).arg(headers));
             cc.args(["-isystem", directory.trim_end()]);
         }
+        // conda's PostgreSQL was built against a C library that had this header.
+        let xlocale = library.0.write("xlocale.h", "#include <locale.h>\n");
+        cc.arg("-idirafter").arg(xlocale.with_file_name(""));
         cc.arg(library.0.write("library.c", source));
         run(cc.arg("-o").arg(library.path()));
         library

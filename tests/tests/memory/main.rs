@@ -125,10 +125,13 @@ fn assert_flat(a: &Session, mode: &str) {
         // update of a transaction's own row until the commit.
         let piles_up = mode == "gapless" || round.is_some_and(|round| round.contains("COMMIT"));
         let block = if piles_up { 1_000 } else { i64::MAX };
-        let [before, after] = measure(a, round, rounds, block);
-        let report = format!("{mode}, {name}: {before} kB, and {after} kB after {rounds} rounds");
-        println!("{report}");
-        assert!(after - before < ALLOWED_KB, "{report}");
+        let is_flat = |_| {
+            let [before, after] = measure(a, round, rounds, block);
+            println!("{mode}, {name}: {before} kB, and {after} kB after {rounds} rounds");
+            after - before < ALLOWED_KB
+        };
+        // The heap can take one measurement to settle. A leak shows in every one.
+        assert!((0..3).any(is_flat), "{mode}, {name}: memory keeps growing");
     }
 }
 

@@ -24,6 +24,10 @@ fn make_synchronous(db: &Database) {
 /// Has a second call wait for `event` while the first waits for the standby.
 fn second_caller_waits_for(event: &str, db: &Database, standby: &Server, sql: &str) {
     let (a, b) = (db.connect(), db.connect());
+    // A first reading can log hints or pruning, and then the transaction has written more than counters.
+    for session in [&a, &b, &a, &b] {
+        session.run(sql);
+    }
     standby.process().freeze();
     let first = a.start(sql);
     first.wait_event("SyncRep");
