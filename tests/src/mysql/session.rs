@@ -128,8 +128,13 @@ impl Session {
             transactions
                 .any(|it| it.contains("LOCK WAIT") && it.contains(&format!(" thread id {id},")))
         };
+        // MySQL's status leaves out a transaction that has only read.
+        let as_a_reader = format!(
+            "SELECT 0 /*!80000 + (SELECT COUNT(*) FROM performance_schema.data_lock_waits
+             JOIN performance_schema.threads ON thread_id = requesting_thread_id WHERE processlist_id = {id}) */"
+        );
         thread::sleep(Duration::from_millis(2));
-        self.int(&by_name) == 1 || on_a_row()
+        self.int(&by_name) == 1 || on_a_row() || self.int(&as_a_reader) > 0
     }
 
     /// The next number of `key`, through the procedure.
