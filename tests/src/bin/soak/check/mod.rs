@@ -176,7 +176,13 @@ impl<'a> Checker<'a> {
             mut held, doubts, ..
         } = ledger;
         held.sort_by_key(|&(number, _)| number);
-        let mut repeats = held.array_windows().filter(|[a, b]| a.0 == b.0);
+        // Where no caller waits for an import, one may have drawn a number before a row brings it.
+        let is_imported = |&(number, entry): &(i64, &Entry)| {
+            let brings = |it: &Draw| it.way == Way::Own && it.numbers.contains(&number);
+            counter.series.promise == Promise::Spent && entry.draws.iter().any(brings)
+        };
+        let drawn = Vec::from_iter(held.iter().copied().filter(|it| !is_imported(it)));
+        let mut repeats = (drawn.array_windows()).filter(|[a, b]| a.0 == b.0);
         if let Some([(number, one), (_, other)]) = repeats.next() {
             let more = repeats.count();
             let evidence =
