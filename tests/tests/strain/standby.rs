@@ -64,25 +64,9 @@ fn callers_share_the_wait_for_a_standby_unless_they_write_other_rows() {
 
 #[test]
 fn no_flush_is_shared_under_citus() {
-    // Every flush starts late, and an ordinary commit holds its counter meanwhile.
-    let slow = ["commit_delay = 100000", "commit_siblings = 0"];
-    for (citus, held) in [("", false), ("citus.version = '13.0'", true)] {
-        let db = Server::start(&[slow[0], slow[1], citus]).database();
-        let (a, b) = (db.connect(), db.connect());
-        a.next("k");
-        let last = "SELECT current_no, pg_current_wal_flush_lsn() >= pg_current_wal_insert_lsn() FROM serialno.sequence";
-        let flushed_when_seen = (2..6).all(|number| {
-            let call = a.start(CALL);
-            let row = serialno_tests::wait_for("the number", || {
-                b.rows(last)
-                    .pop()
-                    .filter(|row| row[0] == number.to_string())
-            });
-            call.finish().rows();
-            row[1] == "t"
-        });
-        assert_eq!(flushed_when_seen, held, "{citus}");
-    }
+    let (db, standby) = with_standby(&["citus.version = '13.0'"]);
+    make_synchronous(&db);
+    second_caller_waits_for("advisory", &db, &standby, CALL);
 }
 
 #[test]
