@@ -2,6 +2,7 @@
 
 mod adoption;
 mod attach;
+mod cancelled;
 mod compiled;
 mod concurrent;
 mod differential;

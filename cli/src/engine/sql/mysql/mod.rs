@@ -6,6 +6,7 @@ mod compiled;
 mod counters;
 mod describe;
 mod replace;
+mod rereading;
 mod routine;
 mod routines;
 mod script;

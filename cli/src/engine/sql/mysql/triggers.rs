@@ -10,7 +10,7 @@ use serialno_core::plan::{Column, ColumnKind};
 use serialno_core::sql::Language;
 
 use super::describe::as_text;
-use super::{Blueprint, MySql, Plan, SQL, Step, catalog, session};
+use super::{Blueprint, MySql, Plan, SQL, Step, catalog, rereading, session};
 use crate::connection::Connection;
 use crate::engine::Fault;
 use crate::engine::sql::templates::{self, Templates};
@@ -83,8 +83,12 @@ fn removals(triggers: &[Installed], kept: Option<&str>) -> Vec<String> {
         let moment = format!("{timing} {event}");
         (triggers.iter().filter(is_spare)).filter(move |it| it.moment == moment)
     };
-    let removal = |it: &Installed| format!("DROP TRIGGER IF EXISTS {}", it.name);
-    KINDS.iter().rev().flat_map(of_kind).map(removal).collect()
+    let spare = KINDS.iter().rev().flat_map(of_kind);
+    spare.map(|it| removal(&it.name)).collect()
+}
+
+fn removal(trigger: &str) -> String {
+    format!("DROP TRIGGER IF EXISTS {trigger}")
 }
 
 struct Triggers<'a> {
@@ -146,15 +150,11 @@ impl Triggers<'_> {
 
     /// A script may find the triggers there already, so it makes them anew while the writers wait.
     fn script(&self, stem: &str, present: &[Installed], definer: Option<&str>) -> Vec<String> {
-        let mut script = vec![format!("LOCK TABLES {} WRITE", self.attached.table.sql)];
-        script.extend(
-            (KINDS.iter().rev()).map(|(end, ..)| format!("DROP TRIGGER IF EXISTS {stem}_{end}")),
-        );
-        script
-            .extend(KINDS.map(|kind| create(definer, &self.creation(stem, kind, present, false))));
-        script.extend(removals(present, Some(stem)));
-        script.push("UNLOCK TABLES".into());
-        script
+        let drops = (KINDS.iter().rev()).map(|(end, ..)| removal(&format!("{stem}_{end}")));
+        let creations =
+            KINDS.map(|kind| create(definer, &self.creation(stem, kind, present, false)));
+        let statements = drops.chain(creations).chain(removals(present, Some(stem)));
+        rereading::script(self.dialect, &self.attached.table.sql, statements.collect())
     }
 
     /// None where the table has its triggers, and no others of serialno's.
@@ -183,8 +183,11 @@ impl Triggers<'_> {
         };
         let is_missing =
             |(end, ..): &Kind| present.iter().all(|it| it.name != format!("{stem}_{end}"));
-        let creation = |kind| self.creation(&stem, kind, present, true);
-        let missing: Vec<String> = KINDS.into_iter().filter(is_missing).map(creation).collect();
+        let creation = |kind: Kind| {
+            let name = format!("{stem}_{}", kind.0);
+            (name, self.creation(&stem, kind, present, true))
+        };
+        let missing: Vec<_> = KINDS.into_iter().filter(is_missing).map(creation).collect();
         let removals = removals(present, Some(&stem));
         if missing.is_empty() && removals.is_empty() {
             return None;
@@ -203,12 +206,18 @@ impl Triggers<'_> {
             self.script(&stem, present, asked.as_deref()),
         ]
         .concat();
-        let rest = [record, removals].concat();
         let former = ours.next().map(|it| it.definer.clone());
+        let (dialect, table) = (self.dialect, self.attached.table.sql.clone());
         let live = move |db: &mut Connection| {
-            let creation = |it: &String| create_as(db, asked.as_deref(), former.as_deref(), it);
-            missing.iter().try_for_each(creation)?;
-            rest.iter().try_for_each(|it| session::alter(db, it))
+            record.iter().try_for_each(|it| session::alter(db, it))?;
+            rereading::run(dialect, db, &table, |db| {
+                for (name, creation) in &missing {
+                    // A trigger that MariaDB has lost still holds its name.
+                    session::alter(db, &removal(name))?;
+                    create_as(db, asked.as_deref(), former.as_deref(), creation)?;
+                }
+                removals.iter().try_for_each(|it| session::alter(db, it))
+            })
         };
         Some(Step {
             statements,
@@ -262,6 +271,26 @@ fn spellings(dialect: MySql, attached: &Attached) -> Option<Step> {
     (!statements.is_empty()).then(|| attached.spellings(statements))
 }
 
+/// Drops serialno's triggers from a table that no series fills, if it has any.
+fn detachment(dialect: MySql, table: &str, present: &[Installed]) -> Option<Step> {
+    let (removals, name) = (removals(present, None), SQL.name(table));
+    if removals.is_empty() {
+        return None;
+    }
+    let mut ours = present.iter().filter(|it| it.is_ours);
+    let column = ours.find_map(|it| it.column.as_deref());
+    let script = rereading::script(dialect, &name, removals.clone());
+    let live = move |db: &mut Connection| {
+        rereading::run(dialect, db, &name, |db| {
+            removals.iter().try_for_each(|it| session::alter(db, it))
+        })
+    };
+    Some(Step {
+        live: Some(Box::new(live)),
+        ..triggers::removal(table, column, script)
+    })
+}
+
 pub fn reconcile(
     dialect: MySql,
     db: &mut Connection,
@@ -290,15 +319,7 @@ pub fn reconcile(
         .iter()
         .filter(|it| !in_use.contains(it.0.as_str()))
     {
-        let statements = removals(present, None);
-        if !statements.is_empty() {
-            let column = present
-                .iter()
-                .filter(|it| it.is_ours)
-                .find_map(|it| it.column.as_deref());
-            plan.steps
-                .push(triggers::removal(table, column, statements));
-        }
+        plan.steps.extend(detachment(dialect, table, present));
     }
     Ok(())
 }
