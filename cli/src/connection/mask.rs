@@ -16,7 +16,10 @@ fn mask_line(line: &str) -> String {
     }
     let secret = line.find("://").and_then(|scheme| {
         let (user, end) = (scheme + 3, line.rfind('@')?);
-        let start = user + line.get(user..end)?.split('@').next()?.find(':')? + 1;
+        let rest = line.get(user..=end)?;
+        // A user's name may hold an @, but no space.
+        let login = rest.split(' ').next()?.rfind('@').or(rest.find('@'))?;
+        let start = user + rest[..login].find(':')? + 1;
         // The usage's own placeholder is no secret.
         (!line[start..].starts_with("PASSWORD@HOST")).then_some(start..end)
     });
@@ -40,6 +43,7 @@ mod tests {
             ),
             ("host=h Password = 'a b'", "host=h password=***"),
             ("redis://:secret@h", "redis://:***@h"),
+            ("postgres://u@s:secret@h", "postgres://u@s:***@h"),
             (
                 "postgres://h/x?password=secret",
                 "postgres://h/x?password=***",

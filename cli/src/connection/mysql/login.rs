@@ -46,7 +46,8 @@ pub fn log_in(settings: &Settings, address: &Address) -> Result<Wire> {
             LONGEST_PACKET,
             UTF8MB4,
         )))?;
-        wire = wire.secure(|socket| settings.tls.start(socket, address.server.host()))?;
+        let context = settings.tls.context()?;
+        wire = wire.secure(|socket| settings.tls.start(&context, socket, address.server.host()))?;
     }
 
     let mut login = Login {

@@ -55,6 +55,9 @@ struct Pieces<'a> {
     /// What each parameter asks for. The most is given.
     modes: Vec<Mode>,
     trusts_any: bool,
+    authority: Option<PathBuf>,
+    /// A hashed directory.
+    authorities: Option<PathBuf>,
     certificate: Option<PathBuf>,
     key: Option<PathBuf>,
 }
@@ -135,7 +138,8 @@ impl Settings {
                 ("accept_invalid_certs", Mode::Require),
             ])?),
             "trustservercertificate" => pieces.trusts_any = given.flag()?,
-            "sslca" | "sslcapath" | "serversslcert" => tls.authorities.push(file()?),
+            "sslca" | "serversslcert" => pieces.authority = Some(file()?),
+            "sslcapath" => pieces.authorities = Some(file()?),
             "sslcrl" | "sslcrlpath" => tls.revocations.push(file()?),
             "sslcert" => pieces.certificate = Some(file()?),
             "sslkey" => pieces.key = Some(file()?),
@@ -178,6 +182,7 @@ impl Pieces<'_> {
     }
 
     fn finish(self, tls: &mut Tls) -> Result<()> {
+        tls.authorities = self.authority.into_iter().chain(self.authorities).collect();
         match (self.certificate, self.key) {
             (Some(certificate), Some(key)) => {
                 tls.identity = Some(Identity::Files { certificate, key });
@@ -187,7 +192,13 @@ impl Pieces<'_> {
                 tls.identity = Some(Identity::Files { certificate, key });
             }
             // With no key it is no client's. Prisma names the authority so.
-            (Some(authority), None) => tls.authorities.push(authority),
+            (Some(authority), None) if tls.authorities.is_empty() => {
+                tls.authorities.push(authority)
+            }
+            (Some(_), None) => {
+                let hint = "Give its file in ssl-key.";
+                return Err(Error::new("the URL's ssl-cert has no key", hint));
+            }
             _ => {}
         }
         let has_authority = !tls.authorities.is_empty();

@@ -15,6 +15,7 @@ const READ_AHEAD: usize = 1 << 16;
 pub struct Wire {
     framed: MySyncFramed<Stream>,
     packet: Vec<u8>,
+    is_logged_in: bool,
 }
 
 impl Wire {
@@ -24,6 +25,7 @@ impl Wire {
         Self {
             framed,
             packet: Vec::new(),
+            is_logged_in: false,
         }
     }
 
@@ -42,12 +44,13 @@ impl Wire {
         unread.reserve(READ_AHEAD);
         Ok(Self {
             framed: MySyncFramed::construct(unread, unsent, codec, start(socket)?),
-            packet: self.packet,
+            ..self
         })
     }
 
     /// Starts a new exchange.
     pub fn command(&mut self, command: u8, body: &[u8]) -> Result<()> {
+        self.is_logged_in = true;
         self.framed.codec_mut().reset_seq_id();
         self.send(&[&[command], body].concat())
     }
@@ -59,8 +62,12 @@ impl Wire {
     /// The next packet. The server's error is `Err`.
     pub fn receive(&mut self) -> Result<&[u8]> {
         self.packet.clear();
-        if !(self.framed.next_packet(&mut self.packet)).map_err(codec_failure)? {
-            return Err(closed());
+        match self.framed.next_packet(&mut self.packet) {
+            Ok(true) => {}
+            Ok(false) => return Err(closed()),
+            // MySQL's farewell to an idle connection answers no command.
+            Err(PacketCodecError::PacketsOutOfSync) if self.is_logged_in => return Err(closed()),
+            Err(error) => return Err(codec_failure(error)),
         }
         match &self.packet[..] {
             // Before the login there is no SQLSTATE.

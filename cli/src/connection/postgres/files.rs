@@ -1,6 +1,7 @@
 //! libpq's password file and service file.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -56,7 +57,14 @@ pub fn service(name: &str, environment: &Environment) -> Result<Vec<Parameter>> 
     let system = environment.variable("PGSYSCONFDIR");
     let system = Path::new(system.as_deref().unwrap_or("/etc/postgresql-common"));
     for path in own.into_iter().chain([system.join("pg_service.conf")]) {
-        let text = fs::read_to_string(&path).unwrap_or_default();
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            read => read.map_err(|error| {
+                let message = format!("cannot read {}: {error}", path.display());
+                Error::new(message, "Make the service file readable.")
+            })?,
+        };
+        let text = String::from_utf8_lossy(&bytes);
         let mut lines = text.lines().map(str::trim).zip(1..);
         if !lines.any(|(line, _)| line.starts_with(&format!("[{name}]"))) {
             continue;

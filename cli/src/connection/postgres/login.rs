@@ -121,8 +121,10 @@ impl Login<'_> {
                 _ => return Err(garbled()),
             }
         }
+        // A file of ours that is unusable is no reason to go on in plain text.
+        let context = settings.tls.context()?;
         self.tried_tls = true;
-        settings.tls.start(socket, self.address.server.host())
+        (settings.tls).start(&context, socket, self.address.server.host())
     }
 
     /// Comes before anything is sent that depends on the password.

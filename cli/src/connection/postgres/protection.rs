@@ -64,10 +64,11 @@ pub fn tls(given: &Keywords, environment: &Environment, is_local: bool) -> Resul
     let requires = given
         .text("requiressl")
         .is_some_and(|it| it.starts_with('1'));
+    let is_mode_named = given.get("sslmode").is_some_and(|it| it.name != "ssl");
     let mode = match given.choice("sslmode", &MODES)? {
         Some(Mode::Disable) if !is_system => Mode::Disable,
         _ if is_strict => Mode::VerifyFull,
-        Some(mode) if java_verifies == Some(false) => mode.min(Mode::Require),
+        Some(mode) if java_verifies == Some(false) && !is_mode_named => mode.min(Mode::Require),
         Some(mode) if is_system && mode != Mode::VerifyFull => {
             let message = "sslrootcert=system cannot go with a mode that skips the host's name";
             return Err(Error::new(message, "Use sslmode=verify-full."));
@@ -86,6 +87,7 @@ pub fn tls(given: &Keywords, environment: &Environment, is_local: bool) -> Resul
         oldest: version("ssl_min_protocol_version").transpose()?,
         newest: version("ssl_max_protocol_version").transpose()?,
         hides_host: !given.filled("sslsni").map_or(Ok(true), Parameter::flag)?,
+        takes_wide_wildcards: true,
         protocols: b"\x0apostgresql",
         ..Tls::default()
     };

@@ -75,7 +75,8 @@ impl Settings {
         if given.choice("gssencmode", &NEEDS)? == Some(Need::Require) {
             return Err(beyond_us("gssencmode=require"));
         }
-        if given.text("requirepeer").is_some() && servers.iter().any(is_local) {
+        let means_socket = given.text("host").is_none() || servers.iter().any(is_local);
+        if given.text("requirepeer").is_some() && means_socket {
             return Err(beyond_us("requirepeer"));
         }
         let tls = tls(&given, environment, servers.iter().all(is_local))?;

@@ -10,7 +10,7 @@ use crate::connection::socket::Stream;
 use crate::error::{Error, Result};
 
 /// libpq's rule: the common name counts only where there is no other name of the host's kind.
-pub fn check_host(certificate: &X509Ref, host: &str) -> Result<()> {
+pub fn check_host(certificate: &X509Ref, host: &str, takes_wide_wildcards: bool) -> Result<()> {
     let address = host.parse::<IpAddr>().ok();
     let (mut names, mut addresses) = (Vec::new(), Vec::new());
     for name in certificate.subject_alt_names().iter().flatten() {
@@ -24,8 +24,10 @@ pub fn check_host(certificate: &X509Ref, host: &str) -> Result<()> {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         names.extend(common.take(1).map(|name| text(name.data().as_slice())));
     }
+    let is_narrow =
+        |domain: &str| domain.contains('.') || takes_wide_wildcards && !domain.is_empty();
     let is_host = |name: &String| match (name.strip_prefix("*."), host.split_once('.')) {
-        (Some(domain), Some((_, its))) => !domain.is_empty() && domain.eq_ignore_ascii_case(its),
+        (Some(domain), Some((_, its))) => is_narrow(domain) && domain.eq_ignore_ascii_case(its),
         _ => name.eq_ignore_ascii_case(host),
     };
     if names.iter().any(is_host) || address.is_some_and(|it| addresses.contains(&it)) {
@@ -50,4 +52,28 @@ pub fn end_point(stream: &Stream) -> Option<Vec<u8>> {
         digest => MessageDigest::from_nid(digest)?,
     };
     Some(certificate.digest(digest).ok()?.to_vec())
+}
+
+#[cfg(test)]
+mod tests {
+    use openssl::x509::{X509, X509Name};
+
+    use super::*;
+
+    #[test]
+    fn a_wildcard_over_a_whole_top_domain_counts_only_for_psql() {
+        for (name, host, verdicts) in [
+            ("*.internal", "db.internal", [true, false]),
+            ("*.eu.internal", "db.eu.internal", [true, true]),
+            ("*.eu.internal", "a.db.eu.internal", [false, false]),
+        ] {
+            let mut subject = X509Name::builder().unwrap();
+            subject.append_entry_by_nid(Nid::COMMONNAME, name).unwrap();
+            let mut certificate = X509::builder().unwrap();
+            certificate.set_subject_name(&subject.build()).unwrap();
+            let certificate = certificate.build();
+            let found = [true, false].map(|wide| check_host(&certificate, host, wide).is_ok());
+            assert_eq!(found, verdicts, "{name}");
+        }
+    }
 }

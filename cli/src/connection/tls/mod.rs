@@ -57,6 +57,8 @@ pub struct Tls {
     pub newest: Option<SslVersion>,
     pub ciphers: Option<String>,
     pub hides_host: bool,
+    /// Whether `*.internal` stands for a host, as it does to psql and not to mysql.
+    pub takes_wide_wildcards: bool,
     /// The protocols to announce, each after its length.
     pub protocols: &'static [u8],
 }
@@ -68,7 +70,9 @@ pub fn system_authorities() -> Result<Vec<PathBuf>> {
     let named = env::var_os("SSL_CERT_DIR").map(|list| env::split_paths(&list).collect());
     let directories = named.unwrap_or(found.cert_dir).into_iter();
     let directories = directories.filter(|path| path.is_dir());
-    let paths: Vec<_> = found.cert_file.into_iter().chain(directories).collect();
+    let named = env::var("SSL_CERT_FILE").ok().filter(|it| !it.is_empty());
+    let named = (named.map(|path| named_file("SSL_CERT_FILE", &path))).transpose()?;
+    let paths: Vec<_> = (named.or(found.cert_file).into_iter().chain(directories)).collect();
     if paths.is_empty() {
         let hint = "Install the ca-certificates package, or name the authority's file in the URL.";
         return Err(Error::new(
@@ -89,9 +93,8 @@ pub fn named_file(parameter: &str, path: &str) -> Result<PathBuf> {
 }
 
 impl Tls {
-    pub fn start(&self, socket: Socket, host: &str) -> Result<Stream> {
-        let context = self.context()?;
-        let mut ssl = Ssl::new(&context)?;
+    pub fn start(&self, context: &SslContext, socket: Socket, host: &str) -> Result<Stream> {
+        let mut ssl = Ssl::new(context)?;
         if !self.hides_host && host.parse::<IpAddr>().is_err() {
             ssl.set_hostname(host)?;
         }
@@ -111,14 +114,14 @@ impl Tls {
             let unchecked = || Error::new("TLS failed: no certificate was checked", SET_UP);
             let certificate = certificate.ok_or_else(unchecked)?;
             if self.mode == Mode::VerifyFull {
-                check_host(&certificate, host)?;
+                check_host(&certificate, host, self.takes_wide_wildcards)?;
             }
         }
         Ok(Stream::Tls(stream))
     }
 
     /// Not `SslConnector`, which always trusts the system's authorities too.
-    fn context(&self) -> Result<SslContext> {
+    pub fn context(&self) -> Result<SslContext> {
         let mut context = SslContext::builder(SslMethod::tls_client())?;
         context.set_options(SslOptions::NO_COMPRESSION);
         context.set_min_proto_version(self.oldest.or(Some(SslVersion::TLS1_2)))?;

@@ -54,6 +54,8 @@ const SOUND: &str = "
     //anyone?ssl-ca=other.pem => is not trusted
     //tls?ssl-mode=VERIFY_CA => names none
     //tls?ssl-mode=VERIFY_CA&ssl-ca=ca.pem&host=localhost => connects
+    //tls?ssl-mode=VERIFY_CA&ssl-ca=ca.pem&ssl-ca=other.pem => is not trusted
+    //tls?ssl-mode=VERIFY_CA&ssl-ca=other.pem&ssl-cert=ca.pem => has no key
     //tls?ssl-mode=VERIFY_CA&ssl-capath=hashed => connects
     //tls?ssl-mode=VERIFY_CA&ssl-ca=ca.pem&ssl-crl=empty.crl => connects
     //tls?ssl-mode=VERIFY_CA&ssl-ca=ca.pem&ssl-crl=revoked.crl => revoked

@@ -114,6 +114,8 @@ fn on_modes_authorities_and_host_names() {
         SSL_CERT_FILE=ca.pem //tls?sslmode=verify-full => no authority is named
         [16] SSL_CERT_FILE=ca.pem //tls?sslrootcert=system => connects
         [16] SSL_CERT_DIR=hashed PGSSLROOTCERT=system //tls?sslmode=verify-full => connects
+        SSL_CERT_FILE=absent.pem //tls?sslrootcert=system&sslmode=verify-full => cannot read absent.pem
+        [alone] PGSSLCRL=key.pem //anyone? => holds no revocation list
         SSL_CERT_FILE=other.pem //tls?sslrootcert=system&sslmode=verify-full => is not trusted
         [16] SSL_CERT_FILE=ca.pem //tls?sslrootcert=system&sslmode=require => verify-full
         [16] SSL_CERT_FILE=ca.pem //tls?sslrootcert=system&host=localhost => not for the host
