@@ -179,7 +179,7 @@ impl Grant {
 }
 
 #[inline]
-fn steps_between(ticket: i128, limit: i64, step: i64) -> u64 {
+pub fn steps_between(ticket: i128, limit: i64, step: i64) -> u64 {
     let distance = u64::try_from(i128::from(limit) - ticket).unwrap_or(0);
     match step {
         1 => distance,

@@ -10,8 +10,8 @@ mod reservation;
 #[cfg(test)]
 mod tests;
 
-use grant::Grant;
 pub use grant::{Answer, Reply, Request};
+use grant::{Grant, steps_between};
 use pace::Pace;
 pub use reservation::{Reservation, offset_after_going_back};
 
@@ -84,6 +84,11 @@ impl Caller {
     /// The number of the request to Redis that it waits for, or 0.
     pub fn round(&self) -> u32 {
         self.counted_in.unwrap_or(0)
+    }
+
+    /// How many numbers it waits for.
+    pub fn count(&self) -> u64 {
+        self.n
     }
 
     /// Forgets its place in a stock that has been replaced.
@@ -166,6 +171,16 @@ impl Stock {
             self.consume(passed);
         }
         possible
+    }
+
+    /// Has `caller` wait for no number beyond `last`, as others may have come nearer to it.
+    pub fn limit(&mut self, caller: &mut Caller, last: i64) {
+        let Some(issued) = self.last else { return };
+        let left = steps_between(issued.into(), last, self.run.step());
+        if left < caller.n {
+            self.grant.as_mut().map(|grant| grant.withdraw(caller));
+            caller.n = left;
+        }
     }
 
     /// Whether the ceiling should rise now, so that no caller has to wait for it.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serialno_core::plan::{self, Highest, Occasion};
-use serialno_core::{Counter, Definition, Key, Mode, Result, clean_scope};
+use serialno_core::{Definition, Key, Mode, Result, clean_scope};
 
 use super::admin;
 use crate::modes::concurrent;
@@ -15,7 +15,7 @@ use crate::store::sources::registry;
 use crate::store::sources::scan::{self, Open, Scan};
 use crate::store::sources::search::Filter;
 use crate::store::{counters, locks, records, series};
-use crate::take::counter::last_issued;
+use crate::take::counter;
 
 /// Returns how many counters it moved or created.
 pub fn sync(name: &str, scope: Option<&str>) -> Result<i64> {
@@ -90,7 +90,7 @@ fn move_counters(series: &Definition, highest: &Highest, occasion: Occasion) -> 
     let mut moved = 0;
     for (name, number) in highest.numbers() {
         let key = Key::new(name)?;
-        if plan::catch_up(series, issued(series, key)?, number, occasion).is_some() {
+        if plan::catch_up(series, counter::passed(key)?, number, occasion).is_some() {
             if series.mode == Mode::Gapless || !concurrent::pass(key, number)? {
                 admin::rewrite(key, |found| {
                     Ok(plan::catch_up(
@@ -110,13 +110,4 @@ fn move_counters(series: &Definition, highest: &Highest, occasion: Occasion) -> 
         }
     }
     Ok(moved)
-}
-
-/// The counter as far as it has issued numbers, which a ceiling is beyond.
-fn issued(series: &Definition, key: Key) -> Result<Option<Counter>> {
-    let Some(row) = counters::find(key)? else {
-        return Ok(None);
-    };
-    let last = last_issued(key, Some(series), row)?;
-    Ok(last.map(|current_no| Counter { current_no, ..row }))
 }

@@ -63,6 +63,16 @@ pub fn peek(key: Key) -> Result<Option<i64>> {
     }
 }
 
+/// The counter as far as it stays through a crash, which forgets what rollbacks have spent. That
+/// is its row, or the last number of its stock.
+pub fn passed(key: Key) -> Result<Option<Counter>> {
+    let Some(row) = counters::find(key)? else {
+        return Ok(None);
+    };
+    let last = concurrent::last_in_stock(key)?.unwrap_or(Some(row.current_no));
+    Ok(last.map(|current_no| Counter { current_no, ..row }))
+}
+
 /// As [`peek`], given the row.
 pub fn last_issued(key: Key, series: Option<&Definition>, row: Counter) -> Result<Option<i64>> {
     let in_memory = match series {

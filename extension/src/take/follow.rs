@@ -25,17 +25,18 @@ fn follow_in_stock(series: &Definition, key: Key, number: i64) -> Result<bool> {
     if concurrent::pass(key, number)? {
         return Ok(true);
     }
-    let take_between = || {
+    let take_between = || -> Result<bool> {
         // The row's ceiling says nothing while a reservation under it may still be on its way.
         counter::warm(key)?;
         let Some(row) = counters::find(key)? else {
             return Ok(false);
         };
-        let Some(last) = concurrent::last(key, series, row)? else {
+        let Some(last) = concurrent::last_in_stock(key)? else {
             return Ok(false);
         };
         let issued = last.map(|current_no| Counter { current_no, ..row });
-        counter::take(key, Count::reaching(series.rule(), issued, number)).map(|_| true)
+        let n = Count::reaching(series.rule(), issued, number);
+        Ok(n.get() == 0 || concurrent::take_up_to(key, n, number)?)
     };
     match take_between() {
         Err(error) if [ErrorKind::Exhausted, ErrorKind::Unavailable].contains(&error.kind) => {

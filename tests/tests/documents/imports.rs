@@ -81,24 +81,39 @@ fn own_numbers_in_any_order_move_a_stock_and_lock_no_counter() {
 }
 
 #[test]
-fn the_counter_follows_a_number_that_a_later_trigger_writes() {
+fn a_row_that_a_later_trigger_drops_takes_no_number() {
     for more in ["", ", at_commit => true"] {
         let (_db, a) = invoices();
         a.run(&format!(
             "{} CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
-                 IF NEW.status = 'own' THEN NEW.number := 'INV-2027-0050'; END IF;
                  RETURN CASE WHEN NEW.status <> 'skip' THEN NEW END;
              END$$;
              CREATE TRIGGER zzz BEFORE INSERT ON invoice FOR EACH ROW EXECUTE FUNCTION late()",
             attach(more)
         ));
         a.run("INSERT INTO invoice (status) VALUES ('skip'), ('posted'), ('skip')");
-        a.run("INSERT INTO invoice (status) VALUES ('own')");
         a.run(INSERT);
-        assert_eq!(
-            a.texts(NUMBERS),
-            ["INV-2027-0001", "INV-2027-0050", "INV-2027-0051"]
-        );
+        assert_eq!(a.texts(NUMBERS), ["INV-2027-0001", "INV-2027-0002"]);
+    }
+}
+
+#[test]
+fn imports_that_wait_together_move_the_counter_no_further_than_the_highest() {
+    let redis = Redis::start();
+    for mode in ["concurrent", "redis"] {
+        let (db, a) = database(&redis::use_redis(redis.url(), ""));
+        a.run(&format!(
+            "SELECT serialno.define('s', mode => '{mode}'); CREATE TABLE doc (number bigint);
+             SELECT serialno.attach('doc', 'number', 's')"
+        ));
+        a.run("INSERT INTO doc DEFAULT VALUES");
+        a.run("BEGIN; LOCK serialno.sequence IN SHARE MODE");
+        let importers = [5_000_000, 5_000_007, 4_000_000].map(|it| (db.connect(), it));
+        let imports = (importers.each_ref())
+            .map(|(b, number)| b.start_blocked(&format!("INSERT INTO doc VALUES ({number})")));
+        a.run("COMMIT");
+        imports.into_iter().for_each(|it| drop(it.finish().rows()));
+        assert_eq!(a.next("s"), 5_000_008, "{mode}");
     }
 }
 

@@ -51,6 +51,44 @@ fn every_kind_of_rollback_spends_the_number() {
 }
 
 #[test]
+fn a_spent_number_that_a_row_brings_back_is_not_issued_after_a_restart() {
+    for (registration, afterwards) in [("attach('doc', 'n', 's')", ""), ("add_source('s', 'doc', 'n')", "SELECT serialno.sync('s')")]
+    {
+        let (db, a) = without_workers("");
+        a.run(&format!(
+            "CREATE TABLE doc (n int); SELECT serialno.{registration}; {CALL}"
+        ));
+        let spent = a.int(&format!("BEGIN; {CALL}; ROLLBACK"));
+        a.run(&format!("INSERT INTO doc VALUES ({spent}); {afterwards}"));
+        db.server().restart();
+        assert_eq!(db.connect().next("s"), spent + 1, "{registration}");
+    }
+}
+
+#[test]
+fn what_was_spent_never_undoes_an_advance() {
+    const ADVANCE: &str = "SELECT serialno.advance('s', 100)";
+    for options in ["", ", max => 1000, cycle => true"] {
+        let (_db, a) = without_workers(options);
+        a.run(CALL);
+        a.run(&format!(
+            "BEGIN; SAVEPOINT p; {ADVANCE}; {CALL}; ROLLBACK TO p; {CALL}; {ADVANCE}; COMMIT"
+        ));
+        assert!(a.next("s") > 100, "{options}");
+    }
+}
+
+#[test]
+fn a_number_stays_spent_when_the_advance_before_it_is_rolled_back() {
+    let (_db, a) = without_workers("");
+    a.run(&format!("BEGIN; {CALL}; ROLLBACK"));
+    a.run(&format!(
+        "BEGIN; SELECT serialno.advance('s', 100); {CALL}; ROLLBACK"
+    ));
+    assert_eq!(a.next("s"), 102);
+}
+
+#[test]
 fn a_rollback_spends_numbers_across_a_wrap() {
     let (_db, a) = without_workers(", max => 10, cycle => true");
     a.run("SELECT next_sequences('s', 8)");

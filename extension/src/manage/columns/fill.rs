@@ -81,7 +81,7 @@ fn is_restored_under(restore: Restore, fired: &Fired) -> Result<bool> {
     if let Some(value) = attached.value(fired, Side::New, &mut String::new()) {
         // A counter that is missing may be on its way, and otherwise will read this row.
         if let Some(held) = attached.held(fired, Side::New, value)?
-            && counter::peek(Key::new(&held.key)?)?.is_some_and(|last| last < held.number)
+            && counter::passed(Key::new(&held.key)?)?.is_some_and(|it| it.current_no < held.number)
         {
             held.follow()?;
         }

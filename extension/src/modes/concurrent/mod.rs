@@ -14,5 +14,5 @@ mod waiting;
 pub mod worker;
 
 pub use direct::{counted_on, take_from_row};
-pub use stocks::{discard, discard_all, forget, last, pass, take_again};
-pub use waiting::{Outcome, take, warm};
+pub use stocks::{discard, discard_all, forget, last, last_in_stock, pass, take_again};
+pub use waiting::{Outcome, take, take_up_to, warm};

@@ -22,7 +22,9 @@ impl Spent {
         transaction: u32,
         (found, last): (Option<Counter>, Counter),
     ) -> Self {
-        let same = earlier.filter(|earlier| earlier.transaction == transaction);
+        let goes_on =
+            |it: &Self| it.transaction == transaction && it.resume(series, found) == Some(it.last);
+        let same = earlier.filter(goes_on);
         Self {
             rule: series.rule(),
             transaction,
@@ -31,16 +33,21 @@ impl Spent {
         }
     }
 
-    /// Where a counter goes on from that is `stored`. It moves only if a rollback has left it
-    /// among these numbers: any other value was put there on purpose.
+    /// Where a counter goes on from that is `stored`. Whatever sets one back on purpose forgets this.
+    /// A cycling one moves only if a rollback has left it among these numbers.
     pub fn resume(self, series: &Definition, stored: Option<Counter>) -> Option<Counter> {
         let number = |counter: Option<Counter>| counter.map(|counter| counter.current_no);
         let same_rule =
             series.rule() == self.rule && stored.is_none_or(|stored| stored.step == self.last.step);
-        let among = (number(self.found)..Some(self.last.current_no)).contains(&number(stored));
+        let is_behind = number(stored) < Some(self.last.current_no);
+        let is_among = is_behind && number(self.found) <= number(stored);
         // In Redis mode a wrap also needs its offset, which was rolled back too.
         let wrapped_since = stored == self.found && series.mode == Mode::Concurrent;
-        match same_rule && (among || wrapped_since) {
+        let was_rolled_back = match self.rule.cycle {
+            true => is_among || wrapped_since,
+            false => is_behind,
+        };
+        match same_rule && was_rolled_back {
             true => Some(self.last),
             false => stored,
         }

@@ -33,6 +33,14 @@ pub enum Outcome {
     GoToRow,
 }
 
+/// What a caller does with the numbers that it has waited for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Take,
+    TakeUpTo(i64),
+    Leave,
+}
+
 /// What a caller saw in its entry.
 enum Sight {
     Served { run: Run, ask: bool },
@@ -41,6 +49,7 @@ enum Sight {
 
 struct Waiter {
     caller: Caller,
+    purpose: Purpose,
     generation: u64,
     refills: u32,
     /// When the worker last did something for this key.
@@ -56,24 +65,31 @@ struct Waiter {
 pub fn take(key: Key, n: Count) -> Result<Outcome> {
     let outcome = match stocks::take(key, n)? {
         Some(run) => Outcome::Served(run),
-        None => wait_for(key, n.get(), n.get())?,
+        None => wait_for(key, n.get(), Purpose::Take)?,
     };
     // This stock may follow a redefinition, and then its numbers must not be printed the old way.
     catalog::refresh();
     Ok(outcome)
 }
 
-/// Stocks `key` and takes nothing.
-pub fn warm(key: Key) -> Result<()> {
-    wait_for(key, 1, 0).map(drop)
+/// Takes those of the next `n` numbers that are not above `last`. False if only the row can.
+pub fn take_up_to(key: Key, n: Count, last: i64) -> Result<bool> {
+    let outcome = wait_for(key, n.get(), Purpose::TakeUpTo(last))?;
+    Ok(matches!(outcome, Outcome::Served(_)))
 }
 
-/// Waits until `n` numbers are in stock, and takes `taken` of them.
-fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
+/// Stocks `key` and takes nothing.
+pub fn warm(key: Key) -> Result<()> {
+    wait_for(key, 1, Purpose::Leave).map(drop)
+}
+
+/// Waits until `n` numbers are in stock.
+fn wait_for(key: Key, n: u64, purpose: Purpose) -> Result<Outcome> {
     backend::refuse_parallel_mode();
     let now = memory::now();
     let mut waiter = Waiter {
         caller: Caller::new(n, now),
+        purpose,
         generation: 0,
         refills: 0,
         progress: now,
@@ -90,7 +106,7 @@ fn wait_for(key: Key, n: u64, taken: u64) -> Result<Outcome> {
         else {
             return Ok(Outcome::GoToRow);
         };
-        match waiter.go_on(key, &series, n, taken) {
+        match waiter.go_on(key, &series) {
             Ok(Some(outcome)) => return Ok(outcome),
             Ok(None) => {}
             // Redis may have been taken away together with the mode that needed it.
@@ -107,19 +123,13 @@ fn has_changed_mode(series: &Definition) -> Result<bool> {
 
 impl Waiter {
     /// Looks at the stock and takes one step. None if the call is not over.
-    fn go_on(
-        &mut self,
-        key: Key,
-        series: &Definition,
-        n: u64,
-        taken: u64,
-    ) -> Result<Option<Outcome>> {
+    fn go_on(&mut self, key: Key, series: &Definition) -> Result<Option<Outcome>> {
         let memory = Memory::get()?;
         let slot = memory.slot(key);
         let (seen, now) = (slot.seen(), memory::now());
-        let (step, start) = match memory.with_or_create(slot, series, |way| {
-            self.look(way.entry_for(series), taken, now)
-        }) {
+        let (step, start) = match memory
+            .with_or_create(slot, series, |way| self.look(way.entry_for(series), now))
+        {
             Sight::Short { step, start } => (step, start),
             Sight::Served { run, ask } => {
                 if ask {
@@ -156,13 +166,13 @@ impl Waiter {
                 self.progress = memory::now();
             }
             (Step::RedisDown, _) => fetch::share_failure(key, series, &mut self.caller)?,
-            (Step::UsedUp(left), _) => return Err(exhausted(key, n, left)),
+            (Step::UsedUp(left), _) => return Err(exhausted(key, self.caller.count(), left)),
             (Step::Ready, _) => unreachable!("a ready stock serves its caller"),
         }
         Ok(None)
     }
 
-    fn look(&mut self, entry: &mut Entry, taken: u64, now: Micros) -> Sight {
+    fn look(&mut self, entry: &mut Entry, now: Micros) -> Sight {
         if std::mem::replace(&mut self.generation, entry.generation) != entry.generation {
             self.caller.start_over();
             (self.refills, self.has_read) = (entry.refills, false);
@@ -174,8 +184,15 @@ impl Waiter {
         if let (true, Start::Above { read_at, .. }) = (self.has_read, &mut entry.start) {
             *read_at = now;
         }
+        self.limit(entry);
         match entry.stock.next_step(&mut self.caller, now) {
             Step::Ready => {
+                // That step may have passed numbers which Redis gave to others.
+                self.limit(entry);
+                let taken = match self.purpose {
+                    Purpose::Leave => 0,
+                    Purpose::Take | Purpose::TakeUpTo(_) => self.caller.count(),
+                };
                 let (run, ask) = stocks::take_from(entry, taken).expect("the stock is ready");
                 Sight::Served { run, ask }
             }
@@ -183,6 +200,12 @@ impl Waiter {
                 step,
                 start: entry.start,
             },
+        }
+    }
+
+    fn limit(&mut self, entry: &mut Entry) {
+        if let Purpose::TakeUpTo(last) = self.purpose {
+            entry.stock.limit(&mut self.caller, last);
         }
     }
 
@@ -215,9 +238,11 @@ impl Waiter {
         }
         if !self.cleared {
             fetch::require_server(series)?;
+            let began = memory::now();
             if is_in_workers_way(key)? {
                 return Ok(false);
             }
+            self.progress += memory::now() - began;
             self.cleared = true;
         }
         if let Some(obstacle) = self.obstacle {

@@ -108,6 +108,13 @@ fn serve(keys: &[String], crowded: bool) -> Result<bool> {
             });
             continue;
         }
+        if let Content::Numbers(_) = content {
+            // Only now is the row past what was spent.
+            slot.with_way(|way| {
+                let is_same = way.entry.is_some_and(|it| it.generation == generation);
+                way.spent.take_if(|_| is_same);
+            });
+        }
         slot.publish(generation, None, |entry| match content {
             Content::Numbers(reservation) => {
                 entry.stock.refill(&reservation);
@@ -189,7 +196,7 @@ fn decide(
     let Ok(rule) = series.rule().following(key, counter) else {
         return ask(Start::Refused);
     };
-    let spent = slot.with_way(|way| way.spent.take()).flatten();
+    let spent = slot.with_way(|way| way.spent).flatten();
     let counter = spent.map_or(counter, |spent| spent.resume(series, counter));
     let order = |entry: &mut Entry| {
         let now = entry.pace(now, crowded);
