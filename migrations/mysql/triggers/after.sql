@@ -17,6 +17,8 @@
     BEGIN END;
   {% elif choice.is_gapless %}
     {{ db.pass(choice, "v_key", "v_number") }}
+    {#- A later trigger may have written it over a proposal, which then lapses. #}
+    SET {{ db.note(column, "number") }} = NULL;
   {% else %}
     CALL serialno_pass(v_key, v_number);
   {% endif %}

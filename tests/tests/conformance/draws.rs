@@ -1,6 +1,6 @@
 //! Numbers that are drawn while a row is being written, and triggers that have lost their partner.
 
-use serialno_tests::site::{INSERT, INVOICES, Site};
+use serialno_tests::site::{Edition, INSERT, INVOICES, Site};
 use serialno_tests::{assert_distinct, on_every_edition};
 
 const ROWS: [&str; 3] = [
@@ -66,6 +66,30 @@ on_every_edition! {
                 name = next;
             }
             assert_no_repeat(site);
+        });
+    }
+
+    fn the_counter_follows_a_number_that_a_later_trigger_writes(site) {
+        site.in_each_way(|site, way| {
+            create_tables(site);
+            site.apply(&way.invoices(""));
+            let head = "CREATE TRIGGER zzz BEFORE INSERT ON invoice FOR EACH ROW";
+            site.run(&site.pick(
+                format!(
+                    "CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+                         IF NEW.status = 'own' THEN NEW.number := 'INV-2027-5000'; END IF;
+                         RETURN NEW;
+                     END$$; {head} EXECUTE FUNCTION late()"
+                ),
+                format!("{head} SET NEW.number = IF(NEW.status = 'own', 'INV-2027-5000', NEW.number)"),
+            ));
+            let unfollowed = (site.edition == Edition::Hosted).then_some("invoice.number trigger");
+            assert_eq!(site.check(), unfollowed.as_slice());
+            site.apply(&way.invoices(""));
+            site.run(INSERT);
+            site.run("INSERT INTO invoice (status) VALUES ('own')");
+            site.run(INSERT);
+            assert_eq!(site.serials(), [1, 5000, 5001]);
         });
     }
 

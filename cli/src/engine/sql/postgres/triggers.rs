@@ -32,6 +32,8 @@ struct Installed {
     /// By table and name, whether a trigger fires there and in every partition.
     triggers: BTreeMap<(String, String), bool>,
     partitioned: BTreeSet<String>,
+    /// The tables with a BEFORE trigger of the user's that fires after ours.
+    overruled: BTreeSet<String>,
     /// The tables that inherit from a table, other than partitions.
     children: BTreeMap<String, Vec<String>>,
 }
@@ -68,7 +70,13 @@ impl Installed {
             children.entry(parent).or_default().push(child);
         }
         let partitioned = format!("SELECT {} FROM pg_partitioned_table", name_of("partrelid"));
+        let overruled = format!(
+            "SELECT {} FROM pg_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0
+               AND tgname > 'zz_serialno_' AND tgname !~ '^zz_serialno_'",
+            name_of("coalesce(pg_partition_root(tgrelid), tgrelid)")
+        );
         Ok(Self {
+            overruled: db.column(overruled)?.into_iter().collect(),
             functions: functions
                 .into_iter()
                 .map(|it| (it.0, (it.1, it.2)))
@@ -188,6 +196,12 @@ impl Reconciler {
             );
         }
         self.function(&format!("confirm_{id}"), "confirm", known.clone());
+        let (family, follow) = (self.family(attached), format!("follow_{id}"));
+        let follows =
+            self.left.functions.contains_key(&follow) || !self.left.overruled.is_disjoint(&family);
+        if follows {
+            self.function(&follow, "follow", known.clone());
+        }
         if waits {
             self.function(&format!("number_{id}"), "number", known.clone());
             self.function_of_application(&format!("write_{id}"), "write", known);
@@ -212,7 +226,7 @@ impl Reconciler {
         } else {
             "UPDATE"
         };
-        for table in self.family(attached) {
+        for table in family {
             let creation = format!(
                 "CREATE {kind}TRIGGER {confirming} AFTER INSERT OR UPDATE ON {table} {deferred}FOR EACH ROW
                  WHEN (CASE WHEN {note} OPERATOR(pg_catalog.<>) '' THEN serialno_triggers.confirm_{id}({address}) END) {call_queue}"
@@ -230,6 +244,9 @@ impl Reconciler {
                 &format!("BEFORE {updates}"),
                 run(&format!("update_{id}")),
             );
+            if follows {
+                plain("follow", "AFTER INSERT OR UPDATE", run(&follow));
+            }
             if waits {
                 let forget = "WHEN (serialno_triggers.forget(OLD.tableoid, OLD.ctid))";
                 plain("delete", "AFTER DELETE", format!("{forget} {call_queue}"));
