@@ -48,6 +48,9 @@ taking: BEGIN
   -- The clock alone would take a slow server for a wait, and the numbers alone an old snapshot.
   IF v_seen IS NOT NULL THEN
     SET v_waited = {{ sql.now() }} - v_since > 0.0002 AND v_number - 1.0 * v_seen > v_found;
+  ELSEIF v_waited THEN
+    -- Nobody was ahead of a counter's first number.
+    {{ newest }} SELECT v_number <> MAX(start_no) INTO v_waited FROM {{ sql.its_series() }};
   END IF;
   CALL serialno_refill(p_key, v_number, v_found, v_max, v_waited, v_since);
 END
