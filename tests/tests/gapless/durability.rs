@@ -1,9 +1,10 @@
 //! An acknowledged number survives a crash.
 
 use serialno_tests::pg::{Database, Server, Session};
-use serialno_tests::process::{Signal, output_with_input};
+use serialno_tests::process::{Signal, output_with_input, run};
 use serialno_tests::{assert_distinct, wait_until};
 use std::collections::HashMap;
+use std::process::Command;
 use std::sync::Mutex;
 use std::thread;
 
@@ -13,8 +14,19 @@ const ORDERS: &str = "CREATE TABLE orders (n bigint DEFAULT next_sequence('k'))"
 fn freeze_wal_writer(server: &Server) {
     let s = server.connect();
     let pid = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'";
-    let pid = serialno_tests::wait_for(pid, || s.ints(pid).pop());
-    server.process().signal_child(pid as u32, Signal::STOP);
+    let writer = serialno_tests::wait_for(pid, || s.ints(pid).pop()) as u32;
+    // One that has woken meanwhile may hold a lock that every commit needs.
+    wait_until("the WAL writer to stop while idle", || {
+        server.process().signal_child(writer, Signal::STOP);
+        let mut state = Command::new("ps");
+        state.args(["-o", "state=", "-p", &writer.to_string()]);
+        wait_until("the signal", || run(&mut state).starts_with('T'));
+        let is_idle = !s.ints(pid).is_empty();
+        if !is_idle {
+            server.process().signal_child(writer, Signal::CONT);
+        }
+        is_idle
+    });
 }
 
 /// The WAL position as a number.

@@ -146,7 +146,12 @@ fn a_caller_that_waited_for_apply_counts_by_the_new_definition() {
     let (holder, caller) = (site.connect(), site.connect());
     assert_eq!(caller.text("SELECT next_number('a')"), "A1");
     // With the series locked, apply stops where it writes the definition.
-    holder.run("BEGIN; LOCK serialno.series IN SHARE MODE");
+    holder.run(
+        "CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS
+             'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+         CREATE TRIGGER pause BEFORE INSERT OR UPDATE ON serialno.series FOR EACH ROW EXECUTE FUNCTION pause()",
+    );
+    holder.run("BEGIN; SELECT pg_advisory_xact_lock(1)");
     let serialno = &site.serialno;
     thread::scope(|scope| {
         scope.spawn(|| serialno.apply("[series.a]\nformat = 'B{n}'\nstep = 10"));

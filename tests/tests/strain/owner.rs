@@ -5,7 +5,8 @@ use serialno_tests::pg;
 
 #[test]
 fn the_owner_can_force_a_drop_while_the_worker_runs() {
-    let db = pg::database();
+    // An owner may not end autovacuum's processes either.
+    let db = pg::Server::start(&["autovacuum = off"]).database();
     let owner = db.owner();
     db.connect().run("SELECT next_serial('FRS', 202701)");
     let elsewhere = db.server().connect();

@@ -81,7 +81,11 @@ fn a_procedure_waits_for_a_standby_that_becomes_synchronous_while_it_runs() {
     standby.process().freeze();
     looping.wait_event("SyncRep");
     standby.process().thaw();
-    looping.cancel();
+    // A cancel that meets the wait for a standby only ends that wait.
+    wait_until("the cancel", || {
+        looping.cancel();
+        looping.is_finished()
+    });
     looping.finish().fails("57014");
 }
 
