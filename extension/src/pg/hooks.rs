@@ -11,6 +11,7 @@ use std::ptr;
 use pgrx::pg_sys::{self, ResourceReleasePhase, SubTransactionId, SubXactEvent, XactEvent};
 use serialno_core::Result;
 
+use super::conflicts;
 use super::report::entry_point;
 
 unsafe extern "C-unwind" {
@@ -93,6 +94,7 @@ unsafe extern "C-unwind" fn executor_start<E: Events>(query: *mut pg_sys::QueryD
     // SAFETY: this frame has nothing to drop, and the arguments are passed on unchanged.
     unsafe {
         entry_point(E::statement_starts);
+        conflicts::statement_starts(&*(*query).plannedstmt);
         NEXT_EXECUTOR_START.get().unwrap_or(standard_ExecutorStart)(query, flags);
     }
 }
@@ -140,6 +142,7 @@ unsafe extern "C-unwind" fn transaction_event<E: Events>(event: XactEvent::Type,
                 XactEvent::XACT_EVENT_COMMIT
                 | XactEvent::XACT_EVENT_ABORT
                 | XactEvent::XACT_EVENT_PREPARE => {
+                    conflicts::transaction_ended();
                     E::transaction_ended(event == XactEvent::XACT_EVENT_COMMIT);
                 }
                 _ => {}

@@ -13,6 +13,7 @@ pub mod catalog;
 #[cfg(feature = "redis")]
 pub mod client;
 pub mod condition;
+pub mod conflicts;
 pub mod counters;
 pub mod cursor;
 pub mod datum;

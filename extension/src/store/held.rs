@@ -96,7 +96,7 @@ impl Holdings {
 }
 
 /// The next `n` numbers and their mode, if this statement has already written `key`'s row.
-#[inline]
+#[inline(always)]
 pub fn count(key: Key, n: Count) -> Option<Result<(Run, Mode)>> {
     change(key, |series, counter| {
         let run = rule_of(series).take(key, Some(*counter), n.get())?;
@@ -107,7 +107,7 @@ pub fn count(key: Key, n: Count) -> Option<Result<(Run, Mode)>> {
 
 /// Lets `body` move `key`'s counter in memory, if this statement holds it. `body` must not call
 /// PostgreSQL.
-#[inline]
+#[inline(always)]
 pub fn change<T>(
     key: Key,
     body: impl FnOnce(Option<&Definition>, &mut Counter) -> Result<T>,

@@ -77,12 +77,17 @@ fn make(
 #[inline]
 pub fn honour(key: Key) -> Result<()> {
     let stands = |claim: &Claim| *claim.key == *key.as_str() && claim.row.is_live();
-    if CLAIMS.with_borrow(|claims| claims.iter().any(stands)) {
-        change(key, |_, counter| {
-            *counter = CLAIMS.with_borrow(|claims| with_claims(claims, key, *counter));
-        })?;
+    match CLAIMS.with_borrow(|claims| claims.iter().any(stands)) {
+        true => make_good(key),
+        false => Ok(()),
     }
-    Ok(())
+}
+
+#[cold]
+fn make_good(key: Key) -> Result<()> {
+    change(key, |_, counter| {
+        *counter = CLAIMS.with_borrow(|claims| with_claims(claims, key, *counter));
+    })
 }
 
 /// `counter` after those of `claims` that it has yet to pass. This needs no memory of which were

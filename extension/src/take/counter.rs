@@ -8,8 +8,8 @@ use crate::modes::gapless;
 use crate::store::row::require_writable;
 use crate::store::{counters, held, series};
 
-/// The next `n` numbers of `key`.
-#[inline]
+/// The next `n` numbers of `key`. Copying a run out of a call would cost more than counting it.
+#[inline(always)]
 pub fn take(key: Key, n: Count) -> Result<Run> {
     require_writable(key.as_str())?;
     if n.get() == 0 {
@@ -29,6 +29,7 @@ pub fn take(key: Key, n: Count) -> Result<Run> {
     }
 }
 
+#[inline(never)]
 fn take_by_mode(key: Key, n: Count) -> Result<Run> {
     if mode_of(key)? != Mode::Gapless
         && let Outcome::Served(run) = concurrent::take(key, n)?

@@ -79,7 +79,7 @@ impl Numberer {
     }
 
     /// The next `n` numbers of that counter.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, n: Count) -> Result<Run> {
         let run = counter::take(Key::new(&self.key)?, n)?;
         self.follow_changes()?;

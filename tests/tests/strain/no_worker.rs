@@ -52,8 +52,10 @@ fn every_kind_of_rollback_spends_the_number() {
 
 #[test]
 fn a_spent_number_that_a_row_brings_back_is_not_issued_after_a_restart() {
-    for (registration, afterwards) in [("attach('doc', 'n', 's')", ""), ("add_source('s', 'doc', 'n')", "SELECT serialno.sync('s')")]
-    {
+    for (registration, afterwards) in [
+        ("attach('doc', 'n', 's')", ""),
+        ("add_source('s', 'doc', 'n')", "SELECT serialno.sync('s')"),
+    ] {
         let (db, a) = without_workers("");
         a.run(&format!(
             "CREATE TABLE doc (n int); SELECT serialno.{registration}; {CALL}"

@@ -8,6 +8,7 @@ use serialno_core::{Error, Result, Value, plan};
 use super::choice::{Choice, Held};
 use super::value::held_in;
 use crate::pg::any::Any;
+use crate::pg::conflicts;
 use crate::pg::relation::{Column, Relation};
 use crate::pg::row_trigger::{RowTrigger, Siblings, Side};
 use crate::store::series;
@@ -24,6 +25,8 @@ pub struct Attached {
     pub root: Oid,
     pub is_partition: bool,
     pub siblings: Siblings,
+    /// Whether a row that the statement inserts may be dropped after this trigger.
+    pub may_be_dropped: bool,
     /// Never empty. The first whose condition holds gives the number.
     pub choices: Vec<Choice>,
     /// What the statement's last inserted row was given, in digits or text. Empty if nothing.
@@ -71,12 +74,14 @@ impl Attached {
         for choice in choices.iter().filter(|_| column.kind.is_integer()) {
             of_integers.extend(series::find(&choice.source.series)?);
         }
+        let siblings = fired.siblings();
         Ok(Self {
             column,
             stem: stem.into(),
             root,
             is_partition: table.is_partition,
-            siblings: fired.siblings(),
+            siblings,
+            may_be_dropped: siblings.later_stranger || conflicts::may_drop_rows(),
             choices,
             given: String::new(),
             owner: if root == table.oid {

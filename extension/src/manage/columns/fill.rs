@@ -10,29 +10,27 @@ use super::pending::{self, Origin};
 use super::settings::{self, Restore, SET_RESTORING, refuse};
 use super::value::{spelled, value_for};
 use super::{days, write};
-use crate::pg::row_trigger::{NewRow, RowLife, Side};
+use crate::pg::row_trigger::{NewRow, Side};
 use crate::store::sources::registry::find_table;
 use crate::take::{claims, counter};
 
 struct Row<'a, 'f> {
     fired: &'a Fired<'f>,
     attached: &'a mut Attached,
-    life: RowLife,
     duty: Duty,
 }
 
 #[inline]
 pub fn fill(fired: &Fired) -> Result<NewRow> {
-    let life = fired.life();
     if is_restored(fired)? {
         return Ok(fired.unchanged());
     }
     let attached = &mut *fired.state(|| Attached::new(fired))?;
-    let earlier = flight::divert(life, &attached.stem).filter(|it| it.root == attached.root);
+    let earlier =
+        flight::divert(|| fired.life(), &attached.stem).filter(|it| it.root == attached.root);
     let mut row = Row {
         fired,
         attached,
-        life,
         duty: Duty::None,
     };
     let moved = earlier.filter(|update| update.is_update && fired.is_insert());
@@ -43,14 +41,16 @@ pub fn fill(fired: &Fired) -> Result<NewRow> {
         None => row.update(),
     }?;
     let duty = row.duty;
-    if attached.is_confirmed() {
+    let is_uncertain = was_uncertain || attached.siblings.later_stranger;
+    let is_settled = fired.is_insert() && !is_uncertain && matches!(duty, Duty::None);
+    if attached.is_confirmed() && !is_settled {
         flight::start(Flight {
-            row: life,
+            row: fired.life(),
             stem: attached.stem.clone(),
             root: attached.root,
             table: fired.table(),
             is_update: !fired.is_insert(),
-            is_uncertain: was_uncertain || attached.siblings.later_stranger,
+            is_uncertain,
             duty,
         });
     }
@@ -237,7 +237,7 @@ impl Row<'_, '_> {
         if held.series.mode == Mode::Gapless
             && !held.series.cycle
             && self.may_wait()
-            && let Some(claim) = claims::up_to(&held.key, self.life, held.number)?
+            && let Some(claim) = claims::up_to(&held.key, self.fired.life(), held.number)?
         {
             self.duty = Duty::Follow(claim, held.day);
             return Ok(());
@@ -267,7 +267,7 @@ impl Row<'_, '_> {
         }
         let key = choice.turn_to_counter(fired)?;
         let claim = match may_wait && choice.numberer.definition().mode == Mode::Gapless {
-            true => claims::next(&key, self.life)?,
+            true => claims::next(&key, fired.life())?,
             false => None,
         };
         let number = match claim {
@@ -294,10 +294,14 @@ impl Row<'_, '_> {
         Ok(fired.with_value(column, Some(value)))
     }
 
-    /// Whether the counter can wait until the row is stored. An update may take the row to a
-    /// partition that would not tell.
+    /// Whether the counter is to wait until the row is stored. An inserted row that nothing can drop
+    /// is as good as stored. An update may take the row to a partition that would not tell.
     #[inline]
     fn may_wait(&self) -> bool {
-        self.attached.is_confirmed() && (self.fired.is_insert() || !self.attached.is_partition)
+        self.attached.is_confirmed()
+            && match self.fired.is_insert() {
+                true => self.attached.may_be_dropped,
+                false => !self.attached.is_partition,
+            }
     }
 }

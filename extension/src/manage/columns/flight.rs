@@ -48,10 +48,11 @@ pub fn start(flight: Flight) {
 /// Ends the flight that this row is on, because its insert has turned into an update or its update
 /// into an insert elsewhere. Those of rows that were dropped end too.
 #[inline]
-pub fn divert(row: RowLife, stem: &str) -> Option<Flight> {
+pub fn divert(row: impl FnOnce() -> RowLife, stem: &str) -> Option<Flight> {
     if FLIGHTS.with_borrow(Vec::is_empty) {
         return None;
     }
+    let row = row();
     let flight = FLIGHTS.with_borrow_mut(|flights| {
         flights.retain(|flight| flight.row.is_live());
         let index = (flights.iter()).position(|it| it.row == row && *it.stem == *stem)?;
