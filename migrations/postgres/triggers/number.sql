@@ -15,12 +15,13 @@ BEGIN
         {% if choice.configurable %}
           {{ db.settings(choice, choice.scope) }}
         {% endif %}
+        {#- All that can be done before the counter is locked spares its other callers a wait. #}
+        PERFORM set_config('serialno.numbering', '{{ column.tag }} ' || p_row.relation::text || p_row.address::text, true);
         v_number := serialno.take(v_key, {{ choice.digest }});
         {{ db.check(choice.number_checks) }}
         {% if choice.chronological %}
           {{ db.keep_order(column) }}
         {% endif %}
-        PERFORM set_config('serialno.numbering', '{{ column.tag }} ' || p_row.relation::text || p_row.address::text, true);
         IF serialno_triggers.write_{{ table.id }}(p_row.relation, p_row.address, {{ column.literal }}, {{ choice.print }}) IS NOT TRUE THEN
           {{ db.fail(choice.not_kept) }}
         END IF;

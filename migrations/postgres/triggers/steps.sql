@@ -113,11 +113,11 @@
     v_upserted := ({{ is_copied(column, "v_note") }}) IS TRUE;
   {% endif %}
   {% if event == "update" and column.waits %}
-    IF {{ column.OLD.is_blank }} THEN
-      v_place_{{ column.n }} := serialno_triggers.place_of(TG_RELID, OLD.ctid, {{ column.tag }});
-    END IF;
     {#- The update that writes the number at commit has nothing left to decide. #}
     IF current_setting('serialno.numbering', true) IS DISTINCT FROM '{{ column.tag }} ' || {{ old_address() }} THEN
+      IF {{ column.OLD.is_blank }} THEN
+        v_place_{{ column.n }} := serialno_triggers.place_of(TG_RELID, OLD.ctid, {{ column.tag }});
+      END IF;
       {{ caller() }}
     END IF;
   {% else %}

@@ -5,13 +5,13 @@ DECLARE
   v_row serialno_triggers.queue;
   v_places bigint[];
   v_place bigint;
+  v_state text;
 BEGIN
-  PERFORM set_config('serialno.queue', 'busy', true);
   {#- Numbering a row fires the table's triggers, which may add others. #}
   LOOP
+    v_state := set_config('serialno.queue', 'busy', true);
     v_places := ARRAY(SELECT q.place FROM serialno_triggers.queue q WHERE q.xact = NEW.xact
       ORDER BY q.key, CASE WHEN q.chronological THEN q.day END, q.place);
-    EXIT WHEN cardinality(v_places) = 0;
     {#- Rows come before counters: whoever holds one through a foreign key may be about to commit too. #}
     FOR v_row IN SELECT * FROM serialno_triggers.queue q WHERE q.xact = NEW.xact AND q.was_updated
     LOOP
@@ -23,8 +23,9 @@ BEGIN
       CONTINUE WHEN NOT FOUND;
       EXECUTE format('SELECT serialno_triggers.%I($1)', 'number_' || v_row.attached) USING v_row;
     END LOOP;
+    EXIT WHEN current_setting('serialno.queue') = 'busy';
   END LOOP;
-  PERFORM set_config('serialno.queue', 'called', true), set_config('serialno.numbering', '', true);
+  v_state := set_config('serialno.queue', 'called', true) || set_config('serialno.numbering', '', true);
   RETURN NULL;
 END
 $$

@@ -8,6 +8,8 @@ BEGIN
   INSERT INTO serialno_triggers.queue SELECT p_row.*;
   IF current_setting('serialno.queue', true) = 'called' THEN
     PERFORM set_config('serialno.queue', '', true);
+  ELSEIF current_setting('serialno.queue', true) = 'busy' THEN
+    PERFORM set_config('serialno.queue', 'grown', true);
   END IF;
 END
 $$

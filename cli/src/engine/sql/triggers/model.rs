@@ -24,6 +24,9 @@ const SETTINGS: Own = Own {
 #[derive(Serialize)]
 pub struct Model {
     pub id: String,
+    name: String,
+    /// Its name, as a text.
+    literal: String,
     columns: Vec<Column>,
     has_settings: bool,
     folds: bool,
@@ -36,6 +39,7 @@ pub struct Model {
 struct Column {
     n: usize,
     tag: u64,
+    name: String,
     /// Its name, as a text.
     literal: String,
     #[serde(rename = "OLD")]
@@ -124,6 +128,8 @@ impl Model {
         let first = attached.columns[0].first();
         Self {
             id: id(&attached.table.sql),
+            name: attached.table.sql.clone(),
+            literal: words.language().text(&attached.table.sql),
             has_settings: choices.any(|it| it.configurable),
             folds: attached.folding().next().is_some(),
             waits: columns.iter().any(|it| it.waits),
@@ -165,6 +171,7 @@ impl Column {
         Self {
             n,
             tag: tag(first),
+            name: words.language().name(&column.name),
             literal: words.language().text(&column.name),
             is_changed: words.differ(column),
             is_placed_anew: (!changes.is_empty()).then(|| format!("({})", changes.join(" OR "))),
