@@ -1,6 +1,14 @@
 {#- What becomes of a row of an attached table, in the SQL that both dialects share. -#}
 {% import steps as db %}
 
+{% macro check(checks) %}
+  {% for check in checks %}
+    {{ "IF" if loop.first else "ELSEIF" }} {{ check.when }} THEN
+      {{ db.fail(check.refusal) }}
+    {{ "END IF;" if loop.last else "" }}
+  {% endfor %}
+{% endmacro %}
+
 {#- Sets v_scope, the scope's settings and v_day, for the row OLD or NEW. -#}
 {% macro place(choice, row, reading=false) %}
   {% if choice[row].scope %}
@@ -106,7 +114,7 @@
 {% macro find_counter(choice) %}
   {{ place(choice, "NEW") }}
   {{ db.set("v_key", choice.key) }}
-  {{ db.check(choice.key_checks) }}
+  {{ check(choice.key_checks) }}
 {% endmacro %}
 
 {#- Moves v_seen, a locked counter's last number, to where the row's other columns will leave it.
@@ -163,7 +171,7 @@
     {% for choice in column.choices %}
       IF v_due_{{ column.n }} = {{ choice.n }} {{ db.and_not_restored(event) }} THEN
         {{ find_counter(choice) }}
-        {% call db.give(column, choice, event) %}
+        {% call db.give(column, choice, event, check(choice.number_checks)) %}
           {{ after_siblings(column) }}
           {{ step(choice) }}
           {% if column.siblings %}

@@ -54,6 +54,18 @@ pub fn read<'a>(series: &'a Definition, scope: Option<&str>) -> Result<(Scan<'a>
 pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Result<()> {
     let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
     let (open, all) = (Open::new(series, record, table)?, Filter::constant(true));
+    if let Some(folding) = open
+        .folding()
+        .filter(|_| open.record.table == open.table.oid)
+    {
+        // A spelling that has a counter already comes before those of the rows.
+        counters::each(Some(&series.name), |key, _| {
+            if let Ok((scope, _)) = series.split(key) {
+                scan.spellings.of(&series.name, folding, scope);
+            }
+            Ok(())
+        })?;
+    }
     cursor::in_newest_snapshot(|| scan.note(&open, &all, |_| true, &mut highest))?;
 
     // A new counter must be ahead of the other sources too.

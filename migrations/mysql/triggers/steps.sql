@@ -36,14 +36,6 @@
   SIGNAL SQLSTATE '{{ refusal.state }}' SET MESSAGE_TEXT = @serialno_refusal;
 {% endmacro %}
 
-{% macro check(checks) %}
-  {% for check in checks %}
-    {{ "IF" if loop.first else "ELSEIF" }} {{ check.when }} THEN
-      {{ fail(check.refusal) }}
-    {{ "END IF;" if loop.last else "" }}
-  {% endfor %}
-{% endmacro %}
-
 {% macro declare(table) %}
   DECLARE v_key VARCHAR(420) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
   DECLARE v_scope VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -204,7 +196,7 @@
 {%- endmacro %}
 
 {#- Fills the column. The caller's block steps from v_seen to v_number. -#}
-{% macro give(column, choice, event) %}
+{% macro give(column, choice, event, number_checks) %}
   {% if event == "insert" %}
     {#- A dump sets both for as long as it runs. It may be a restore, or an import. #}
     IF @serialno_restoring IS NULL AND NOT @@foreign_key_checks AND @OLD_FOREIGN_KEY_CHECKS THEN
@@ -222,7 +214,7 @@
   {% else %}
     CALL serialno_draw(v_key, v_number);
   {% endif %}
-  {{ check(choice.number_checks) }}
+  {{ number_checks }}
   SET {{ column.NEW.value }} = {{ choice.print }};
   {% if watches and choice.is_gapless %}
     IF v_alone THEN

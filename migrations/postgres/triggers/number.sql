@@ -1,5 +1,6 @@
 {#- The function that numbers one row at commit. -#}
 {% import steps as db %}
+{% import "triggers/rules.sql" as rules %}
 (p_row serialno_triggers.queue) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -18,7 +19,7 @@ BEGIN
         {#- All that can be done before the counter is locked spares its other callers a wait. #}
         PERFORM set_config('serialno.numbering', '{{ column.tag }} ' || p_row.relation::text || p_row.address::text, true);
         v_number := serialno.take(v_key, {{ choice.digest }});
-        {{ db.check(choice.number_checks) }}
+        {{ rules.check(choice.number_checks) }}
         {% if choice.chronological %}
           {{ db.keep_order(column) }}
         {% endif %}

@@ -42,14 +42,6 @@
   RAISE SQLSTATE '{{ refusal.state }}' USING MESSAGE = {{ refusal.message }}, HINT = {{ refusal.hint }};
 {% endmacro %}
 
-{% macro check(checks) %}
-  {% for check in checks %}
-    {{ "IF" if loop.first else "ELSEIF" }} {{ check.when }} THEN
-      {{ fail(check.refusal) }}
-    {{ "END IF;" if loop.last else "" }}
-  {% endfor %}
-{% endmacro %}
-
 {% macro declare(table) %}
   v_key text COLLATE "C";
   v_scope text COLLATE "C";
@@ -185,7 +177,7 @@
 {% endmacro %}
 
 {#- Fills the column. The caller's block steps from v_seen to v_number. -#}
-{% macro give(column, choice, event) %}
+{% macro give(column, choice, event, number_checks) %}
   {% if event == "insert" %}
     IF v_restore IS NOT NULL THEN
       {{ fail(choice.restored) }}
@@ -204,7 +196,7 @@
   {% else %}
     v_number := serialno.take(v_key, {{ choice.digest }});
   {% endif %}
-  {{ check(choice.number_checks) }}
+  {{ number_checks }}
   {#- Only a number that has outgrown its format can outgrow a column of text. #}
   v_text := {{ choice.print }};
   IF length(v_text) <= {{ choice.sure_room }} THEN

@@ -16,6 +16,15 @@ fn table_for_each_tenant(site: &Site) {
     assert_eq!(site.apply(&file), "up to date\n");
 }
 
+/// A column's type that ignores case.
+fn case_blind(site: &Site) -> &'static str {
+    site.run(site.pick("CREATE EXTENSION citext", "DO 0"));
+    site.pick(
+        "citext",
+        "varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci",
+    )
+}
+
 /// Asserts that no two spellings of `acme` get one number, in a scope column of this type.
 fn spellings_never_share_a_number(site: &Site, column: &str) {
     site.run(&format!(
@@ -68,8 +77,24 @@ on_every_edition! {
     }
 
     fn spellings_that_the_scope_column_takes_as_one_never_share_a_number(site) {
-        site.run(site.pick("CREATE EXTENSION citext", "DO 0"));
-        spellings_never_share_a_number(site, site.pick("citext", "varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci"));
+        spellings_never_share_a_number(site, case_blind(site));
+    }
+
+    fn attaching_keeps_to_the_spelling_that_has_a_counter(site) {
+        let column = case_blind(site);
+        for (name, fields, key) in [("s", "", "s:acme"), ("y", "reset = 'yearly'", "y:acme:2027")] {
+            site.run(&format!(
+                "CREATE TABLE {name} (tenant {column}, n int, day date DEFAULT '2027-01-02');
+                 INSERT INTO {name} (tenant, n) VALUES ('ACME', 1), ('ACME', 2), ('acme', 3)"
+            ));
+            site.serialno.ok(&["advance", key, "50"]);
+            site.apply(&format!(
+                "[series.{name}]\n{fields}
+                 attach = [{{ table = '{name}', column = 'n', scope_column = 'tenant', date_column = 'day' }}]"
+            ));
+            site.run(&format!("INSERT INTO {name} (tenant) VALUES ('ACME')"));
+            assert_eq!(site.int(&format!("SELECT max(n) FROM {name}")), 51);
+        }
     }
 
     #[needs(postgres)]

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Value, context};
 use serialno_core::plan::{Column, ColumnKind};
 use serialno_core::sql::Language;
+use serialno_core::{Definition, Reset};
 
 use super::describe::as_text;
 use super::{Blueprint, MySql, Plan, SQL, Step, catalog, rereading, session};
@@ -250,17 +251,24 @@ fn create_as(
     session::alter(db, &create(asked, trigger))
 }
 
-/// Records how the table's rows mostly spell each scope, before anything else can.
+/// Records each scope's spelling before anything else can: the one with counters, or else with most rows.
 fn spellings(dialect: MySql, attached: &Attached) -> Option<Step> {
-    let record = |(it, scope): (&Resolved, &Column)| {
+    let record = |(it, series, scope): (&Resolved, &Definition, &Column)| {
         let text = format!("RTRIM({}) COLLATE utf8mb4_bin", as_text(scope, ""));
         let [column, scope] = [&it.column, scope].map(|it| SQL.name(&it.name));
+        let counted = match series.reset {
+            Reset::Never => "`key`",
+            _ => "LEFT(`key`, CHAR_LENGTH(`key`) - LOCATE(':', REVERSE(`key`)))",
+        };
         format!(
             "INSERT IGNORE INTO serialno_spellings (series, fold, scope)
-             SELECT {}, fold, spelt FROM (
-               SELECT {} AS fold, {text} AS spelt FROM {} WHERE {column} IS NOT NULL AND CHAR_LENGTH({scope}) <= 191
-             ) AS numbered GROUP BY fold, spelt ORDER BY COUNT(*) DESC, spelt",
-            SQL.text(&it.source.series),
+             SELECT {0}, fold, spelt FROM (
+               SELECT {1} AS fold, {text} AS spelt FROM {2} WHERE {column} IS NOT NULL AND CHAR_LENGTH({scope}) <= 191
+             ) AS numbered LEFT JOIN (
+               SELECT DISTINCT {counted} AS counted FROM `sequence` WHERE `key` >= CONCAT({0}, ':') AND `key` < CONCAT({0}, ';')
+             ) AS counters ON counted = CONCAT({0}, ':', spelt)
+             GROUP BY fold, spelt ORDER BY COUNT(counted) DESC, COUNT(*) DESC, spelt",
+            SQL.text(&series.name),
             dialect.fold(&scope),
             attached.table.sql,
         )

@@ -390,16 +390,21 @@ fn short_name(qualified: &str) -> &str {
     dot.map_or(qualified, |at| &qualified[at + 1..])
 }
 
-/// Records how the table's rows mostly spell each scope, before anything else can.
+/// Records each scope's spelling before anything else can: the one with counters, or else with most rows.
 fn spellings(attached: &Attached) -> Option<Step> {
-    let record = |(it, scope): (&Resolved, &Column)| {
+    let record = |(it, series, scope): (&Resolved, &Definition, &Column)| {
         let [column, scope] = [&it.column, scope].map(|it| SQL.name(&it.name));
         format!(
             "INSERT INTO serialno.spelling (series, fold, scope)
-             SELECT {}, {}, pg_catalog.rtrim({scope}::text) COLLATE \"C\" FROM {}
-             WHERE {column} IS NOT NULL AND {scope} IS NOT NULL
-             GROUP BY 2, 3 ORDER BY pg_catalog.count(*) DESC, 3 ON CONFLICT DO NOTHING",
-            SQL.text(&it.source.series),
+             SELECT {0}, fold, spelt FROM (
+               SELECT {1} AS fold, pg_catalog.rtrim({scope}::text) COLLATE \"C\" AS spelt FROM {2}
+               WHERE {column} IS NOT NULL AND {scope} IS NOT NULL
+             ) numbered GROUP BY fold, spelt
+             ORDER BY (SELECT pg_catalog.count(*) FROM serialno.sequence q WHERE q.key = {0} || ':' || spelt
+                 OR q.key >= {0} || ':' || spelt || ':' AND q.key < {0} || ':' || spelt || ';') DESC,
+               pg_catalog.count(*) DESC, spelt
+             ON CONFLICT DO NOTHING",
+            SQL.text(&series.name),
             Spoken.fold(&scope),
             attached.table.sql,
         )

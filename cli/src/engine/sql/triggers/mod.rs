@@ -91,10 +91,12 @@ impl<'a> Attached<'a> {
         })
     }
 
-    /// The attachments whose scope column takes several spellings as one, and that column.
-    pub fn folding(&self) -> impl Iterator<Item = (&'a Resolved, &'a Column)> {
-        let with_scope = |it: &'a Resolved| Some((it, it.scope.as_ref().filter(|it| it.folds)?));
-        self.attachments().filter_map(with_scope)
+    /// The attachments whose scope column takes several spellings as one, their series, and that column.
+    pub fn folding(&self) -> impl Iterator<Item = (&'a Resolved, &'a Definition, &'a Column)> {
+        let attachments = self.columns.iter().flat_map(|column| &column.attachments);
+        attachments.filter_map(|&(it, series)| {
+            Some((it, series, it.scope.as_ref().filter(|it| it.folds)?))
+        })
     }
 
     /// The step that records those spellings. The sources are read by them, so it comes first.
