@@ -31,6 +31,7 @@ on_every_edition! {
     fn a_retry_of_an_earlier_row_is_no_refusal(site) {
         site.invoices(CHRONOLOGICAL);
         site.run("INSERT INTO invoice (id, issued) VALUES (1, '2027-03-01'), (2, '2027-03-10')");
+        site.fails("INSERT INTO invoice (id, issued) VALUES (1, '2027-03-01')", site.duplicate());
         site.run(&site.ignoring("invoice (id, issued) VALUES (1, '2027-03-01')"));
         site.run(&site.upsert("invoice (id, issued) VALUES (1, '2027-03-01')", &["number", "issued"]));
         assert_eq!(site.serials(), [1, 2]);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use pgrx::pg_sys::Oid;
-use serialno_core::{Error, Result, Value, plan};
+use serialno_core::{Error, OwnNumbers, Result, Value, plan};
 
 use super::choice::{Choice, Held};
 use super::value::held_in;
@@ -25,8 +25,9 @@ pub struct Attached {
     pub root: Oid,
     pub is_partition: bool,
     pub siblings: Siblings,
-    /// Whether a row that the statement inserts may be dropped after this trigger.
-    pub may_be_dropped: bool,
+    /// Whether it matters that an inserted row is really stored: it may be dropped after this trigger,
+    /// or be refused for a reason that the table's own constraints come before.
+    pub awaits_storing: bool,
     /// Never empty. The first whose condition holds gives the number.
     pub choices: Vec<Choice>,
     /// What the statement's last inserted row was given, in digits or text. Empty if nothing.
@@ -75,13 +76,15 @@ impl Attached {
             of_integers.extend(series::find(&choice.source.series)?);
         }
         let siblings = fired.siblings();
+        let may_refuse = (choices.iter())
+            .any(|it| it.source.chronological || it.source.own_numbers == OwnNumbers::Refuse);
         Ok(Self {
             column,
             stem: stem.into(),
             root,
             is_partition: table.is_partition,
             siblings,
-            may_be_dropped: siblings.later_stranger || conflicts::may_drop_rows(),
+            awaits_storing: may_refuse || siblings.later_stranger || conflicts::may_drop_rows(),
             choices,
             given: String::new(),
             owner: if root == table.oid {

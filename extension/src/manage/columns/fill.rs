@@ -294,13 +294,13 @@ impl Row<'_, '_> {
         Ok(fired.with_value(column, Some(value)))
     }
 
-    /// Whether the counter is to wait until the row is stored. An inserted row that nothing can drop
-    /// is as good as stored. An update may take the row to a partition that would not tell.
+    /// Whether the counter is to wait until the row is stored. An update may take the row to a
+    /// partition that would not tell.
     #[inline]
     fn may_wait(&self) -> bool {
         self.attached.is_confirmed()
             && match self.fired.is_insert() {
-                true => self.attached.may_be_dropped,
+                true => self.attached.awaits_storing,
                 false => !self.attached.is_partition,
             }
     }
