@@ -140,7 +140,7 @@ impl Stock {
     /// The next `n` numbers, if they are in stock.
     #[inline]
     pub fn take(&mut self, n: u64) -> Option<Run> {
-        let allowed = |grant: &Grant| grant.covers(self.ticket, self.span(n));
+        let allowed = |grant: &Grant| n == 0 || grant.covers(self.ticket, self.span(n));
         if self.run.len() < n || !self.grant.as_ref().is_none_or(allowed) {
             return None;
         }

@@ -328,3 +328,16 @@ fn tickets_go_on_rising_after_a_restart() {
         assert_eq!(Reservation::new(rule, after, offset, 1).ticket, 47);
     }
 }
+
+#[test]
+fn a_caller_whose_limit_has_been_passed_is_served_nothing_at_once() {
+    for mode in [Mode::Concurrent, Mode::Redis] {
+        let series = series(0, mode);
+        let counter = series.rule().pass(None, 500);
+        let (mut stock, mut caller) = (Stock::new(&series), Caller::new(300, 0));
+        stock.refill(&Reservation::new(series.rule(), counter, 0, 10));
+        stock.limit(&mut caller, 400);
+        assert_eq!(stock.next_step(&mut caller, 0), Step::Ready);
+        assert_eq!(stock.take(caller.count()).map(|run| run.len()), Some(0));
+    }
+}
