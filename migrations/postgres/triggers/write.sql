@@ -6,8 +6,11 @@ LANGUAGE plpgsql SET enable_seqscan = on AS $$
 DECLARE
   v_kept boolean;
 BEGIN
-  {#- A statement that is planned once serves the table itself, for as long as it has its name. #}
-  IF p_relation OPERATOR(pg_catalog.=) pg_catalog.to_regclass({{ table.literal }})::pg_catalog.oid THEN
+  {#- A statement that is planned once serves the table itself, for as long as it has its name.
+      Planned for a table of a few pages, it would read all of it however far that grew. #}
+  IF p_relation OPERATOR(pg_catalog.=) pg_catalog.to_regclass({{ table.literal }})::pg_catalog.oid
+    AND pg_catalog.pg_relation_size(p_relation) OPERATOR(pg_catalog.>) 65536
+  THEN
     {% for column in table.columns if column.waits %}
       IF p_column OPERATOR(pg_catalog.=) {{ column.literal }} THEN
         UPDATE ONLY {{ table.name }} t SET {{ column.name }} = p_value WHERE t.ctid OPERATOR(pg_catalog.=) p_address

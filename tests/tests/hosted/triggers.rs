@@ -1,7 +1,7 @@
 //! What is particular to the compiled triggers.
 
 use crate::{assert_sound, site};
-use serialno_tests::site::{INSERT, INVOICES};
+use serialno_tests::site::{AT_COMMIT, INSERT, INVOICES};
 
 #[test]
 fn a_renamed_column_fails_loudly_until_apply() {
@@ -85,4 +85,19 @@ fn a_role_that_may_read_all_data_cannot_call_a_trigger_to_move_a_counter() {
     let call = format!("SET {note}_0 = '{{}}'; SELECT serialno_triggers.{name}(NULL, NULL)");
     reader.refused(&call, "42501", "only a row that is written");
     assert_eq!(site.serials(), [1]);
+}
+
+#[test]
+fn a_commit_reads_no_whole_table_by_a_plan_from_when_it_was_small() {
+    let site = site();
+    site.invoices(AT_COMMIT);
+    site.run(INSERT);
+    site.run("ANALYZE invoice");
+    (0..10).for_each(|_| site.run(INSERT));
+    let read = "SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'invoice'";
+    site.run("BEGIN; INSERT INTO invoice (tenant) SELECT 1 FROM generate_series(1, 2000)");
+    site.run("SET CONSTRAINTS ALL IMMEDIATE");
+    assert!(site.int(read) < 2000);
+    site.run("COMMIT");
+    assert_eq!(site.serials(), Vec::from_iter(1..=2011));
 }
