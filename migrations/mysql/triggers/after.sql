@@ -17,8 +17,10 @@
     BEGIN END;
   {% elif choice.is_gapless %}
     {{ db.pass(choice, "v_key", "v_number") }}
-    {#- A later trigger may have written it over a proposal, which then lapses. #}
-    SET {{ db.note(column, "number") }} = NULL;
+    {#- A later trigger may have written it over a proposal, which the counter has then passed. #}
+    IF CAST(v_key AS BINARY) = CAST({{ db.note(column, "key") }} AS BINARY) AND v_number >= {{ db.note(column, "number") }} THEN
+      SET {{ db.note(column, "number") }} = NULL;
+    END IF;
   {% else %}
     CALL serialno_pass(v_key, v_number);
   {% endif %}

@@ -22,6 +22,18 @@ fn draw_in_trigger(site: &Site, name: &str, moment: &str) {
     ));
 }
 
+/// Creates a trigger that fires after those of the attachment, and sets the number to `value`.
+fn write_in_later_trigger(site: &Site, value: &str) {
+    let head = "CREATE TRIGGER zzz BEFORE INSERT ON invoice FOR EACH ROW";
+    site.run(&site.pick(
+        format!(
+            "CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.number := {value}; RETURN NEW; END$$;
+             {head} EXECUTE FUNCTION late()"
+        ),
+        format!("{head} SET NEW.number = {value}"),
+    ));
+}
+
 /// Adds rows, which may be refused, and asserts that all that is stored is numbered and distinct.
 #[track_caller]
 fn assert_no_repeat(site: &Site) -> Vec<i64> {
@@ -69,20 +81,19 @@ on_every_edition! {
         });
     }
 
+    fn a_later_trigger_that_rewrites_every_number_causes_no_repeat(site) {
+        create_tables(site);
+        site.apply(INVOICES);
+        write_in_later_trigger(site, "REPLACE(NEW.number, '2027', '2028')");
+        site.apply(INVOICES);
+        assert_no_repeat(site);
+    }
+
     fn the_counter_follows_a_number_that_a_later_trigger_writes(site) {
         site.in_each_way(|site, way| {
             create_tables(site);
             site.apply(&way.invoices(""));
-            let head = "CREATE TRIGGER zzz BEFORE INSERT ON invoice FOR EACH ROW";
-            site.run(&site.pick(
-                format!(
-                    "CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
-                         IF NEW.status = 'own' THEN NEW.number := 'INV-2027-5000'; END IF;
-                         RETURN NEW;
-                     END$$; {head} EXECUTE FUNCTION late()"
-                ),
-                format!("{head} SET NEW.number = IF(NEW.status = 'own', 'INV-2027-5000', NEW.number)"),
-            ));
+            write_in_later_trigger(site, "CASE NEW.status WHEN 'own' THEN 'INV-2027-5000' ELSE NEW.number END");
             let unfollowed = (site.edition == Edition::Hosted).then_some("invoice.number trigger");
             assert_eq!(site.check(), unfollowed.as_slice());
             site.apply(&way.invoices(""));
