@@ -12,9 +12,9 @@ use crate::error::Result;
 
 const UNLOCK: &str = "UNLOCK TABLES";
 
-/// Locks `table`, which is SQL. After these statements its triggers may be dropped.
+/// Locks `table`, which is SQL, and the record of its triggers. After these statements its triggers may be dropped.
 fn opening(dialect: MySql, table: &str) -> Vec<String> {
-    let mut statements = vec![format!("LOCK TABLES {table} WRITE")];
+    let mut statements = vec![format!("LOCK TABLES {table} WRITE, serialno_sources WRITE")];
     if dialect.mariadb {
         let name = format!("serialno_{}_0000_inserted", templates::hash(table));
         let creation = SQL.text(&format!(

@@ -201,22 +201,22 @@ impl Triggers<'_> {
             "UPDATE serialno_sources SET trigger_stem = '{stem}' WHERE {}",
             rows.join(" OR ")
         );
-        let record = vec![catalog::follow_renames(), record];
         let statements = [
-            record.clone(),
+            vec![catalog::follow_renames(), record.clone()],
             self.script(&stem, present, asked.as_deref()),
         ]
         .concat();
         let former = ours.next().map(|it| it.definer.clone());
         let (dialect, table) = (self.dialect, self.attached.table.sql.clone());
         let live = move |db: &mut Connection| {
-            record.iter().try_for_each(|it| session::alter(db, it))?;
+            session::alter(db, &catalog::follow_renames())?;
             rereading::run(dialect, db, &table, |db| {
                 for (name, creation) in &missing {
                     // A trigger that MariaDB has lost still holds its name.
                     session::alter(db, &removal(name))?;
                     create_as(db, asked.as_deref(), former.as_deref(), creation)?;
                 }
+                session::alter(db, &record)?;
                 removals.iter().try_for_each(|it| session::alter(db, it))
             })
         };
