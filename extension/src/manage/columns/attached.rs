@@ -84,7 +84,10 @@ impl Attached {
             root,
             is_partition: table.is_partition,
             siblings,
-            awaits_storing: may_refuse || siblings.later_stranger || conflicts::may_drop_rows(),
+            awaits_storing: may_refuse
+                || !table.is_table
+                || siblings.later_stranger
+                || conflicts::may_drop_rows(),
             choices,
             given: String::new(),
             owner: if root == table.oid {
