@@ -265,10 +265,13 @@ impl Attachment<'_> {
             );
         }
         if let Some(name) = &source.date_column
-            && series.time_zone != "UTC"
+            && (series.time_zone != "UTC" || series.configurable)
             && (self.table.column(source, name)).is_ok_and(|it| it.kind == ColumnKind::Timestamp)
         {
-            let zone = &series.time_zone;
+            let zone = match series.configurable {
+                true => "each scope's zone",
+                false => &series.time_zone,
+            };
             notice(
                 &format!("{name} has no time zone, so it is taken as the time in {zone}"),
                 "If it holds UTC, as some ORMs store it, give it a type with a time zone.".into(),

@@ -30,6 +30,24 @@ fn refuses_null_scope_and_date(session: &Session) {
 }
 
 on_every_edition! {
+    fn attaching_says_where_a_series_has_a_zone_and_its_date_column_none(site) {
+        let [local, instant] = site.pick(["timestamp", "timestamptz"], ["datetime", "timestamp NULL"]);
+        let cases = [
+            (local, "time_zone = '+05:30'", true),
+            (local, "configurable = true", true),
+            (local, "", false),
+            (instant, "time_zone = '+05:30'", false),
+            ("date", "time_zone = '+05:30'", false),
+        ];
+        for (n, (kind, field, is_said)) in cases.into_iter().enumerate() {
+            site.run(&format!("CREATE TABLE t{n} (at {kind}, no int)"));
+            let report = site.apply(&format!(
+                "[series.s{n}]\nreset = 'yearly'\n{field}\nattach = [{{ table = 't{n}', column = 'no', date_column = 'at' }}]"
+            ));
+            assert_eq!(report.contains("at has no time zone"), is_said, "{kind}, {field}: {report}");
+        }
+    }
+
     fn each_tenant_and_year_counts_for_itself_and_a_rollback_leaves_no_gap(site) {
         site.invoices("");
         let app = site.connect_with("INSERT", "invoice");
