@@ -1,7 +1,7 @@
 //! `backfill`, and the rows that wait for it.
 
 use serialno_tests::site::{INVOICES, POSTED, Site, fields};
-use serialno_tests::{assert_distinct, at_once, on_every_edition};
+use serialno_tests::{assert_distinct, at_once, on_every_edition, wait_until};
 
 fn backfill(order: &str) -> [&str; 5] {
     ["backfill", "invoice", "number", "--order-by", order]
@@ -46,6 +46,18 @@ on_every_edition! {
         assert!(report.contains("2000"), "{report}");
         assert_eq!(site.serials(), Vec::from_iter((2..=2001).chain([1])));
         assert_eq!((site.audit("invoice"), site.check()), (vec![], vec![]));
+    }
+
+    fn a_backfill_that_is_killed_is_finished_by_the_next(site) {
+        old_rows(site, 300);
+        let holder = site.connect();
+        holder.run("BEGIN; SELECT id FROM invoice WHERE id = 200 FOR UPDATE");
+        let mut command = site.serialno.command(&backfill("id")).spawn().unwrap();
+        wait_until("the backfill to wait", || site.someone_waits());
+        command.kill().and_then(|()| command.wait()).unwrap();
+        holder.run("COMMIT");
+        site.serialno.ok(&backfill("id"));
+        assert_eq!(site.serials(), Vec::from_iter(1..=300));
     }
 
     fn two_backfills_and_new_rows_at_once_leave_no_gap_or_repeat(site) {

@@ -3,6 +3,7 @@
 use crate::case::{Bench, milliseconds};
 use serialno_tests::mysql::{self, Distribution};
 use serialno_tests::pg::{Server, Tree};
+use serialno_tests::process::Scratch;
 use serialno_tests::site::{Edition, INSERT, Site, invoices_with};
 use std::cell::LazyCell;
 
@@ -95,6 +96,11 @@ fn on_tables(bench: &Bench, edition: &str, start: &Start) {
     });
     time("check", &|site, _| command(site, "check"));
     time("apply", &|site, file| drop(site.apply(file)));
+    time("sql", &|site, file| {
+        let directory = Scratch::new("sql");
+        let path = directory.write("serialno.toml", file.replace("+08:00", "+09:00"));
+        command(site, &format!("sql {}", path.display()));
+    });
     time("two changes of every series", &|site, file| {
         site.apply(&file.replace("+08:00", "+09:00"));
         site.apply(file);

@@ -152,13 +152,16 @@ impl Site for Mysql {
     }
 
     fn blames_cancel(&self, failure: &Failure, link: &Link, began: Duration) -> bool {
-        // A subquery that is cancelled gives null, and the server then reports the null and not the cancel.
+        // A cancel keeps the server from running a handler or a second attempt, and it then reports
+        // the error that those would have dealt with.
+        let is_hidden =
+            ["ERROR 1048", "ERROR 1568", "ERROR 1615"].map(|it| failure.message.contains(it));
         let Link::Mysql(connection) = link else {
             return false;
         };
         let picked = self.picked.lock().expect("the times");
         let time = picked.get(&connection.connection_id().to_string());
-        failure.message.contains("ERROR 1048") && time >= Some(&began)
+        is_hidden.contains(&true) && time >= Some(&began)
     }
 
     fn crash(&self) {
