@@ -166,7 +166,13 @@ impl Write for Stream {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
         match self {
             Self::Plain(socket) => socket.write(buffer),
-            Self::Tls(stream) => stream.write(buffer),
+            // A server that refuses the client's certificate hangs up, and its reason waits to be read.
+            Self::Tls(stream) => stream.write(buffer).map_err(|error| match error.kind() {
+                ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
+                    stream.read(&mut [0]).err().unwrap_or(error)
+                }
+                _ => error,
+            }),
         }
     }
 
