@@ -1,7 +1,8 @@
 //! `backfill`, and the rows that wait for it.
 
-use serialno_tests::site::{INVOICES, POSTED, Site, fields};
+use serialno_tests::site::{INSERT, INVOICES, POSTED, Site, fields};
 use serialno_tests::{assert_distinct, at_once, on_every_edition, wait_until};
+use std::thread;
 
 fn backfill(order: &str) -> [&str; 5] {
     ["backfill", "invoice", "number", "--order-by", order]
@@ -58,6 +59,19 @@ on_every_edition! {
         holder.run("COMMIT");
         site.serialno.ok(&backfill("id"));
         assert_eq!(site.serials(), Vec::from_iter(1..=300));
+    }
+
+    fn a_backfill_that_waits_for_the_counter_lets_its_holder_insert(site) {
+        old_rows(site, 5000);
+        site.next("invoice:1:2027");
+        let (serialno, holder) = (&site.serialno, site.connect());
+        holder.run("BEGIN; SELECT next_sequence('invoice:1:2027')");
+        thread::scope(|scope| {
+            scope.spawn(|| serialno.ok(&backfill("issued,id")));
+            wait_until("the backfill to wait", || site.someone_waits());
+            holder.run(&format!("{INSERT}; COMMIT"));
+        });
+        assert_eq!(site.serials(), Vec::from_iter((4..=5003).chain([3])));
     }
 
     fn two_backfills_and_new_rows_at_once_leave_no_gap_or_repeat(site) {

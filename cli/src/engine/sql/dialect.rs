@@ -166,6 +166,11 @@ pub trait Dialect: Scripting + Send {
     /// The day of a date column in the series' time zone, as text such as `2027-01-31`.
     fn as_day(&self, column: &Column, series: &sql::Series) -> String;
 
+    /// Comes before the transactions of a backfill.
+    fn prepare_backfill(&self, _: &mut Connection) -> Result<()> {
+        Ok(())
+    }
+
     /// Numbers the first `rows` of those that are `waiting`, in `order`, and returns how many.
     fn backfill(
         &self,

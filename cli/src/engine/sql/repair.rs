@@ -190,6 +190,7 @@ impl Session<'_> {
             is_blank(language, filled, ""),
             due.join(" OR ")
         );
+        self.dialect.prepare_backfill(self.db)?;
         batches.run(|rows| {
             self.transaction(|it| it.dialect.backfill(it.db, filled, &waiting, &order, rows))
         })

@@ -215,6 +215,12 @@ impl Dialect for MySql {
         format!("DATE_FORMAT({day}, '%Y-%m-%d')")
     }
 
+    /// Otherwise a batch locks the gap that a new row needs, while it waits for that row's counter.
+    fn prepare_backfill(&self, db: &mut Connection) -> Result<()> {
+        db.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            .map(drop)
+    }
+
     fn backfill(
         &self,
         db: &mut Connection,
