@@ -134,7 +134,20 @@ impl Session {
              JOIN performance_schema.threads ON thread_id = requesting_thread_id WHERE processlist_id = {id}) */"
         );
         thread::sleep(Duration::from_millis(2));
-        self.int(&by_name) == 1 || on_a_row() || self.int(&as_a_reader) > 0
+        // MySQL 5.7 lists it only in innodb_trx, which is refreshed after a tenth of a second unread.
+        let as_an_old_reader = || {
+            static TURN: Mutex<()> = Mutex::new(());
+            let _turn = TURN.lock();
+            thread::sleep(Duration::from_millis(110));
+            self.int(&format!(
+                "SELECT COUNT(*) FROM information_schema.innodb_trx
+                 WHERE trx_mysql_thread_id = {id} AND trx_state = 'LOCK WAIT'"
+            )) == 1
+        };
+        self.int(&by_name) == 1
+            || on_a_row()
+            || self.int(&as_a_reader) > 0
+            || self.0.server.distribution().is_mysql5() && as_an_old_reader()
     }
 
     /// The next number of `key`, through the procedure.

@@ -320,7 +320,9 @@ on_every_edition! {
 
     fn it_waits_for_no_other_tenant(site) {
         attached(site, &fiscal());
-        let many: Vec<String> = (1..=40).map(|tenant| format!("({tenant})")).collect();
+        // MySQL 5.7.20 locks the gap before a counter, and the key of tenant 50 comes before that of 5.
+        let is_mysql5 = !site.is_postgres() && site.text("SELECT VERSION()").starts_with("5.7");
+        let many: Vec<String> = (if is_mysql5 { 10..=49 } else { 1..=40 }).map(|tenant| format!("({tenant})")).collect();
         let insert = format!("INSERT INTO invoice (tenant) VALUES {}", many.join(", "));
         site.run(&insert);
         let (busy, changing) = (site.connect(), site.connect());
