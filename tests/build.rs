@@ -1,9 +1,9 @@
 //! Tells the tests what this machine lacks, so that one which cannot run is reported as skipped.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -25,12 +25,13 @@ fn main() {
     };
     let pg_config = env::var_os("PG_CONFIG").unwrap_or("pg_config".into());
     let postgres_15 = !output(&pg_config, "--version").starts_with("PostgreSQL 14");
-    let icu = output(&pg_config, "--configure");
+    let headers = PathBuf::from(output(&pg_config, "--includedir-server"));
+    let features = fs::read_to_string(headers.join("pg_config.h")).unwrap_or_default();
     for (name, holds) in [
         ("has_mariadb", mariadb),
         ("has_mysql", mysql),
         ("has_postgres_15", postgres_15),
-        ("has_icu", !icu.contains("--without-icu")),
+        ("has_icu", features.contains("#define USE_ICU")),
         ("has_root", output("id", "-u") == "0"),
     ] {
         println!("cargo::rustc-check-cfg=cfg({name})");

@@ -3,7 +3,7 @@
 /// Declares each test as `NAME::extension`, `NAME::hosted`, `NAME::mariadb` and `NAME::mysql`.
 ///
 /// The test gets a new [`Site`](crate::site::Site). One marked `#[needs(WHAT)]` is skipped on the
-/// editions that lack `at_commit`, `postgres`, `merge`, `mysql`, `extension` or `sql_edition`.
+/// editions that lack `at_commit`, `postgres`, `merge`, `icu`, `mysql`, `extension` or `sql_edition`.
 ///
 /// ```ignore
 /// on_every_edition! {
@@ -33,6 +33,9 @@ macro_rules! on_every_edition {
     };
     (@editions $name:ident merge) => {
         $crate::on_every_edition!(@each $name has_postgres_15, has_postgres_15, any(), "skipped: needs MERGE");
+    };
+    (@editions $name:ident icu) => {
+        $crate::on_every_edition!(@each $name has_icu, has_icu, any(), "skipped: needs PostgreSQL with ICU");
     };
     (@editions $name:ident mysql) => {
         $crate::on_every_edition!(@each $name any(), any(), all(), "skipped: needs MySQL or MariaDB");

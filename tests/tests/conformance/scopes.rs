@@ -97,7 +97,7 @@ on_every_edition! {
         }
     }
 
-    #[needs(postgres)]
+    #[needs(icu)]
     fn spellings_that_a_collation_takes_as_one_never_share_a_number(site) {
         site.run("CREATE COLLATION blind (provider = icu, locale = '@colStrength=primary', deterministic = false)");
         spellings_never_share_a_number(site, "text COLLATE blind");
