@@ -4,6 +4,7 @@ mod adoption;
 mod catalog;
 mod compiled;
 mod counters;
+mod definers;
 mod describe;
 mod replace;
 mod rereading;
@@ -13,6 +14,7 @@ mod script;
 mod session;
 mod tables;
 mod triggers;
+mod words;
 
 use crate::engine::calls::Document;
 use serialno_core::plan::{Column, ColumnKind};

@@ -6,23 +6,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Value, context};
-use serialno_core::plan::{Column, ColumnKind};
-use serialno_core::sql::Language;
-use serialno_core::{Definition, Reset};
 
-use super::describe::as_text;
+use super::definers::{account, account_exists, create, create_as};
+use super::words::spellings;
 use super::{Blueprint, MySql, Plan, SQL, Step, catalog, rereading, session};
 use crate::connection::Connection;
 use crate::engine::Fault;
 use crate::engine::sql::templates::{self, Templates};
-use crate::engine::sql::triggers::{self, Attached, Model, Words};
-use crate::engine::tables::{Filled, Resolved};
+use crate::engine::sql::triggers::{self, Attached, Model};
+use crate::engine::tables::Resolved;
 use crate::error::{Error, Result};
 
 /// The names that are serialno's to drop.
 const OURS: &str = "^serialno_[0-9a-f]{16}_[0-9a-f]{4}_(insert|update|inserted|updated)$";
-const NO_SUCH_GRANT: &str = "1141";
-const NEEDS_PRIVILEGE: &str = "1227";
 
 /// The end of a trigger's name, its timing and its event.
 type Kind = (&'static str, &'static str, &'static str);
@@ -228,57 +224,6 @@ impl Triggers<'_> {
     }
 }
 
-fn create(definer: Option<&str>, trigger: &str) -> String {
-    let definer = definer.map_or(String::new(), |it| format!("DEFINER = {it} "));
-    format!("CREATE {definer}{trigger}")
-}
-
-/// Unless a definer is `asked` for, a trigger runs as the `former` ones did, if this account may arrange that.
-fn create_as(
-    db: &mut Connection,
-    asked: Option<&str>,
-    former: Option<&str>,
-    trigger: &str,
-) -> Result<()> {
-    if let Some(former) = former.filter(|_| asked.is_none())
-        && account_exists(db, former)? == Some(true)
-    {
-        match session::alter(db, &create(Some(&account(former)), trigger)) {
-            Err(error) if error.has_code(NEEDS_PRIVILEGE) => {}
-            result => return result,
-        }
-    }
-    session::alter(db, &create(asked, trigger))
-}
-
-/// Records each scope's spelling before anything else can: the one with counters, or else with most rows.
-fn spellings(dialect: MySql, attached: &Attached) -> Option<Step> {
-    let record = |(it, series, scope): (&Resolved, &Definition, &Column)| {
-        let text = format!("RTRIM({}) COLLATE utf8mb4_bin", as_text(scope, ""));
-        let [column, scope] = [&it.column, scope].map(|it| SQL.name(&it.name));
-        let counted = match series.reset {
-            Reset::Never => "`key`",
-            _ => "LEFT(`key`, CHAR_LENGTH(`key`) - LOCATE(':', REVERSE(`key`)))",
-        };
-        format!(
-            "INSERT IGNORE INTO serialno_spellings (series, fold, scope)
-             SELECT {0}, fold, spelt FROM (
-               SELECT {1} AS fold, {text} AS spelt FROM {2} WHERE {column} IS NOT NULL AND CHAR_LENGTH({scope}) <= 191
-             ) AS numbered LEFT JOIN (
-               SELECT DISTINCT {counted} AS counted FROM `sequence` WHERE `key` >= CONCAT({0}, ':') AND `key` < CONCAT({0}, ';')
-             ) AS counters ON counted = CONCAT({0}, ':', spelt)
-             GROUP BY fold, spelt ORDER BY COUNT(counted) DESC, COUNT(*) DESC, spelt",
-            SQL.text(&series.name),
-            dialect.fold(&scope),
-            attached.table.sql,
-        )
-    };
-    // In this isolation level the rows are read without locks.
-    let unlocked = |it| ["SET TRANSACTION ISOLATION LEVEL READ COMMITTED".into(), it];
-    let statements: Vec<String> = attached.folding().map(record).flat_map(unlocked).collect();
-    (!statements.is_empty()).then(|| attached.spellings(statements))
-}
-
 /// Drops serialno's triggers from a table that no series fills, if it has any.
 fn detachment(dialect: MySql, table: &str, present: &[Installed]) -> Option<Step> {
     let (removals, name) = (removals(present, None), SQL.name(table));
@@ -332,52 +277,6 @@ pub fn reconcile(
     Ok(())
 }
 
-impl Words for MySql {
-    fn language(&self) -> Language {
-        SQL
-    }
-
-    fn settings(&self) -> [&'static str; 2] {
-        [
-            "SET @serialno_correcting = 1",
-            "SET @serialno_restoring = 1",
-        ]
-    }
-
-    fn as_text(&self, column: &Column, row: &str) -> String {
-        as_text(column, row)
-    }
-
-    /// A trigger sees a timestamp in the connection's zone. The zero one is no instant.
-    fn as_instant(&self, value: &str) -> String {
-        format!(
-            "(TIMESTAMP('1970-01-01') + INTERVAL FLOOR(NULLIF(UNIX_TIMESTAMP({value}), 0)) SECOND)"
-        )
-    }
-
-    fn differ(&self, column: &Column) -> String {
-        let [old, new] = ["OLD", "NEW"].map(|row| format!("{row}.{}", SQL.name(&column.name)));
-        match column.kind {
-            ColumnKind::Text => format!("(NOT CAST({old} AS BINARY) <=> CAST({new} AS BINARY))"),
-            _ => format!("(NOT {old} <=> {new})"),
-        }
-    }
-
-    fn fold(&self, value: &str) -> String {
-        format!("UNHEX(SHA2(WEIGHT_STRING(RTRIM({value})), 256))")
-    }
-
-    fn spelling(&self, series: &str, fold: &str) -> String {
-        format!(
-            "SELECT known.scope FROM serialno_spellings AS known WHERE known.series = {series} AND known.fold = {fold}"
-        )
-    }
-
-    fn choose(&self, column: &Filled, row: &str) -> String {
-        triggers::choosing(SQL, column, row, &column.first().table.sql)
-    }
-}
-
 /// Refuses triggers that would make every insert fail.
 pub fn refuse_unusable(db: &mut Connection, definer: Option<&str>) -> Result<()> {
     let functions = "information_schema.routines
@@ -401,15 +300,6 @@ pub fn refuse_unusable(db: &mut Connection, definer: Option<&str>) -> Result<()>
     Ok(())
 }
 
-/// None where this user may not know.
-pub fn account_exists(db: &mut Connection, name: &str) -> Result<Option<bool>> {
-    match db.run(format!("SHOW GRANTS FOR {}", account(name))) {
-        Ok(_) => Ok(Some(true)),
-        Err(error) if error.code.is_some() => Ok(error.has_code(NO_SUCH_GRANT).then_some(false)),
-        Err(error) => Err(error),
-    }
-}
-
 pub fn faults(db: &mut Connection) -> Result<Vec<Fault>> {
     let definers: Vec<(String, String)> = db.rows(format!(
         "SELECT DISTINCT event_object_table, definer FROM information_schema.triggers
@@ -425,11 +315,4 @@ pub fn faults(db: &mut Connection) -> Result<Vec<Fault>> {
         }
     }
     Ok(faults)
-}
-
-/// `user@host`, with or without quotes, as SQL.
-fn account(text: &str) -> String {
-    let (user, host) = text.rsplit_once('@').unwrap_or((text, "%"));
-    let [user, host] = [user, host].map(|part| SQL.name(part.trim_matches(['\'', '`', '"'])));
-    format!("{user}@{host}")
 }

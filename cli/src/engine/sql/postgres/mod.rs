@@ -7,6 +7,7 @@ mod script;
 mod tables;
 mod triggers;
 mod values;
+mod words;
 
 use std::cell::Cell;
 
@@ -150,7 +151,7 @@ impl Dialect for Postgres {
     }
 
     fn scope_text(&self, source: &Resolved) -> Option<String> {
-        super::triggers::scope_text(&triggers::Spoken, source)
+        super::triggers::scope_text(&words::Spoken, source)
     }
 
     fn as_day(&self, column: &Column, series: &sql::Series) -> String {
