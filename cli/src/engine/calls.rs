@@ -4,7 +4,8 @@ use serialno_core::sql::Language;
 
 use crate::args::Configure;
 use crate::connection::Connection;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::patience::retry;
 
 /// A document of a series. Without `at` it is dated now.
 #[derive(Clone, Copy)]
@@ -55,5 +56,6 @@ pub fn configure(db: &mut Connection, args: &Configure) -> Result<()> {
         }
         Language::MySql => format!("CALL serialno_configure({series}, {scope}, {settings})"),
     };
-    db.run(call).map(drop)
+    // It may lose a deadlock among the scope's callers, and has then changed nothing.
+    retry(ErrorKind::Busy, db.lock_timeout, || db.run(&call)).map(drop)
 }

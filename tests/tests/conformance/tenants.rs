@@ -1,7 +1,8 @@
 //! `configure`: each scope's own prefix, time zone, fiscal year and next number.
 
-use serialno_tests::on_every_edition;
 use serialno_tests::site::{INVOICES, Part, Session, Site, fields};
+use serialno_tests::{on_every_edition, wait_until};
+use std::thread;
 
 /// [`INVOICES`] with another format and reset, whose tenants have settings.
 pub fn configurable(format: &str, reset: &str) -> String {
@@ -305,6 +306,22 @@ on_every_edition! {
         let call = other.start_blocked(&next_number("a", "2027-01-02"));
         site.run("COMMIT");
         assert_eq!(call.finish().text(), "A-0418");
+    }
+
+    #[needs(mysql)]
+    fn the_command_tries_again_where_it_loses_a_deadlock(site) {
+        site.apply("[series.invoice]\nformat = '{prefix}-{n}'\nconfigurable = true\nprefix = 'A'");
+        let (serialno, caller) = (&site.serialno, site.connect());
+        caller.run("CREATE TABLE ballast (i int); SELECT next_sequence('invoice:a')");
+        // InnoDB rolls back whoever has written less.
+        caller.run("BEGIN; INSERT INTO ballast SELECT i FROM serialno_integers; SELECT next_sequence('invoice:a')");
+        thread::scope(|scope| {
+            scope.spawn(|| serialno.ok(&["configure", "invoice", "a", "--prefix", "B", "--next", "50"]));
+            wait_until("the command to wait", || site.someone_waits());
+            assert_eq!(caller.text(&next_number("a", "2027-01-02")), "A-3");
+            caller.run("COMMIT");
+        });
+        assert_eq!(caller.text(&next_number("a", "2027-01-02")), "B-50");
     }
 
     fn two_changes_of_one_prefix_are_both_remembered(site) {
