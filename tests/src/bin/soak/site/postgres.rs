@@ -122,7 +122,11 @@ impl Postgres {
 
     fn kill_one(&self, backends: &str) -> bool {
         let id = self.one_of("pid", backends).and_then(|id| id.parse().ok());
-        id.is_some_and(|id| self.db.server().process().kill_child_if_alive(id))
+        let kill = || id.is_some_and(|id| self.db.server().process().kill_child_if_alive(id));
+        let hit = kill();
+        // Until the server has reaped it, it accepts connections as if nothing had happened.
+        wait_until("the server to notice", || !kill());
+        hit
     }
 
     fn terminate_one(&self, backends: &str) -> bool {
