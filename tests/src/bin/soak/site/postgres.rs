@@ -124,8 +124,8 @@ impl Postgres {
         let id = self.one_of("pid", backends).and_then(|id| id.parse().ok());
         let kill = || id.is_some_and(|id| self.db.server().process().kill_child_if_alive(id));
         let hit = kill();
-        // Until the server has reaped it, it accepts connections as if nothing had happened.
-        wait_until("the server to notice", || !kill());
+        // Until it has died, the server accepts connections as if nothing had happened.
+        wait_until("the backend to die", || !kill());
         hit
     }
 
