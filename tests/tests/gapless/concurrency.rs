@@ -198,7 +198,7 @@ fn serializable_callers_who_peek_do_not_fail() {
 fn a_unique_index_added_to_the_table_never_hangs_a_call() {
     let s = pg::database().connect();
     s.next("a");
-    s.run("CREATE UNIQUE INDEX ON serialno.sequence (current_no)");
+    s.run("CREATE UNIQUE INDEX ON serialno.sequence (current_no); SET statement_timeout = '2s'");
     let answer = s.ask("SELECT next_sequence('b')");
     assert!(
         matches!(answer.sqlstate(), Some("22023" | "23505")),

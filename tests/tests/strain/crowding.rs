@@ -45,16 +45,15 @@ fn parallel_queries_get_workers_beside_busy_databases() {
         "CREATE TABLE big AS SELECT generate_series(1, 10000) n;
          SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0",
     );
-    // A worker that has made way takes a moment to exit, and its slot another to be free.
-    wait_until("two parallel workers beside at most four of ours", || {
+    // A worker that has made way takes a moment to exit.
+    wait_until("at most four workers", || {
         for session in &databases {
             session.run("SELECT next_serial(gen_random_uuid(), 202701)");
         }
-        let is_busy = || (1..=4).contains(&a.int(WORKERS));
-        let plan = || {
-            a.texts("EXPLAIN (ANALYZE) SELECT count(*) FROM big")
-                .concat()
-        };
-        is_busy() && plan().contains("Workers Launched: 2") && is_busy()
+        (1..=4).contains(&a.int(WORKERS))
     });
+    let plan = a
+        .texts("EXPLAIN (ANALYZE) SELECT count(*) FROM big")
+        .concat();
+    assert!(plan.contains("Workers Launched: 2"), "{plan}");
 }
