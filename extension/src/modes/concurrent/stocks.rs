@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serialno_core::{Count, Counter, Definition, Key, Result, Run};
 
 use super::dispatch;
-use super::entry::Entry;
+use super::entry::{Entry, Way};
 use super::memory::{Memory, Slot};
 use crate::store::cache::{self, Cache};
 
@@ -73,9 +73,19 @@ pub fn last_in_stock(key: Key) -> Result<Option<Option<i64>>> {
 
 /// The last number that `key` issued, where memory knows better than its `row`.
 pub fn last(key: Key, series: &Definition, row: Counter) -> Result<Option<Option<i64>>> {
-    let spent = slot_if_in_use(key)?.and_then(|slot| slot.with_way(|way| way.spent)?);
-    let spent = spent.map(|it| it.resume(series, Some(row)).map(|last| last.current_no));
-    Ok(last_in_stock(key)?.or(spent))
+    let last = |way: &mut Way| {
+        let spent = || {
+            Some(
+                way.spent?
+                    .resume(series, Some(row))
+                    .map(|last| last.current_no),
+            )
+        };
+        way.entry
+            .and_then(|entry| entry.stock.last())
+            .or_else(spent)
+    };
+    Ok(slot_if_in_use(key)?.and_then(|slot| slot.with_way(last)?))
 }
 
 /// Passes over `key`'s numbers up to `last`. False if that takes a change to the row.
