@@ -1,6 +1,7 @@
 //! Deploys onto a table whose triggers a cancelled statement has left half read in MariaDB's cache.
 
 use serialno_tests::mysql::{Distribution, Server};
+use serialno_tests::session::Failure;
 use serialno_tests::site::{Site, invoices_with};
 use serialno_tests::wait_until;
 
@@ -23,7 +24,8 @@ fn on_mariadb(test: impl Fn(&Site)) {
     }
 }
 
-/// Cancels a reader at later and later moments, until one is caught reading the triggers.
+/// Cancels a reader at later and later moments, until one is caught reading the first trigger.
+/// A cancel that comes later loses only the triggers behind it, which may be none of ours.
 fn spoil(site: &Site) {
     let (a, mut moments) = (site.connect(), (1..40).cycle());
     wait_until("a half-read trigger", || {
@@ -34,7 +36,7 @@ fn spoil(site: &Site) {
         ));
         let tried = a.ask("BEGIN; INSERT INTO invoice (status) VALUES ('draft')");
         a.run("ROLLBACK");
-        tried.sqlstate() == Some("42000")
+        (tried.result).is_err_and(|it| it.message().contains("Trigger 'long_one' has an error"))
     });
 }
 
@@ -46,6 +48,7 @@ fn triggers(site: &Site) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(has_mariadb), ignore = "skipped: needs MariaDB")]
 fn detaching_keeps_the_users_triggers() {
     on_mariadb(|site| {
         spoil(site);
@@ -60,6 +63,7 @@ fn detaching_keeps_the_users_triggers() {
 }
 
 #[test]
+#[cfg_attr(not(has_mariadb), ignore = "skipped: needs MariaDB")]
 fn replacing_keeps_every_trigger_and_mends_the_table() {
     on_mariadb(|site| {
         spoil(site);
@@ -76,6 +80,7 @@ fn replacing_keeps_every_trigger_and_mends_the_table() {
 }
 
 #[test]
+#[cfg_attr(not(has_mariadb), ignore = "skipped: needs MariaDB")]
 fn triggers_that_went_with_one_of_the_users_are_reported_and_restored() {
     on_mariadb(|site| {
         spoil(site);
