@@ -34,6 +34,24 @@ CONCAT_WS(':', RTRIM(p_series), NULLIF(RTRIM(p_scope), ''), CASE v_resets
 END)
 {%- endmacro %}
 
+-- Gives p_scope its one spelling, where an attached column takes several as equal.
+{% macro spell(recording) -%}
+IF p_scope <> '' THEN
+  BEGIN
+    DECLARE v_fold VARBINARY(32);
+    {{ call_either("serialno_folds", "p_series, p_scope, v_fold", "v_fold IS NULL") }};
+    IF LENGTH(v_fold) THEN
+{% if recording %}
+      SET p_series = RTRIM(p_series), p_scope = RTRIM(p_scope);
+      CALL serialno_spell(p_series, v_fold, p_scope);
+{% else %}
+      SELECT IFNULL(MAX(scope), p_scope) INTO p_scope FROM serialno_spellings WHERE series = p_series AND fold = v_fold;
+{% endif %}
+    END IF;
+  END;
+END IF
+{%- endmacro %}
+
 -- Finds the counter of p_series and p_scope at p_at, and how its numbers are printed. With `locks`
 -- that stays true until the transaction ends.
 {% macro locate(locks) -%}
@@ -45,6 +63,7 @@ BEGIN
   FROM serialno_series WHERE name = p_series AND revision > 0{{ " LOCK IN SHARE MODE" if locks else "" }};
 END;
 {{ refuse_unknown("v_resets IS NULL") }};
+{{ spell(locks) }};
 IF v_configurable THEN
   BEGIN
     DECLARE v_own_prefix, v_own_zone {{ text }};

@@ -227,6 +227,18 @@ ELSE
 END IF
 {%- endmacro %}
 
+-- Sets `scope` to the spelling that names its counters, which is the first one seen with the hash v_fold.
+{% macro spell(series, scope, spare) -%}
+{% set spelling = "series = " ~ series ~ " AND fold = v_fold" %}
+SELECT MAX(known.scope) INTO {{ spare }} FROM serialno_spellings AS known WHERE {{ spelling }};
+IF {{ spare }} IS NULL AND v_fold IS NOT NULL AND CHAR_LENGTH({{ scope }}) <= 191 AND {{ is_writable() }} THEN
+  CALL serialno_guard(HEX(v_fold));
+  {{ newest }} INSERT IGNORE INTO serialno_spellings (series, fold, scope) VALUES ({{ series }}, v_fold, {{ scope }});
+  {{ newest }} SELECT MAX(scope) INTO {{ spare }} FROM serialno_spellings WHERE {{ spelling }} LOCK IN SHARE MODE;
+END IF;
+SET {{ scope }} = IFNULL({{ spare }}, {{ scope }})
+{%- endmacro %}
+
 -- NOW() stands still for as long as the caller's statement runs.
 {% macro now() -%}
 UNIX_TIMESTAMP(SYSDATE(6))

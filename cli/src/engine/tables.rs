@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serialno_core::plan::{self, Column, Notice, Sharer, Table};
+use serialno_core::plan::{self, Column, Folding, Notice, Sharer, Table};
 use serialno_core::{Definition, Source};
 
 use super::stored::Series;
@@ -92,6 +92,12 @@ impl Resolved {
     /// The column, whichever series it is a source of.
     pub fn place(&self) -> (&str, &str) {
         (&self.source.table, &self.source.column)
+    }
+
+    /// Its scope column, if that takes several spellings as one.
+    pub fn folding(&self) -> Option<(&Column, &Folding)> {
+        let scope = self.scope.as_ref()?;
+        Some((scope, scope.folding.as_ref()?))
     }
 
     /// Refuses a condition that is not one expression over the table's columns.

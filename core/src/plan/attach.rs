@@ -115,6 +115,23 @@ pub fn check_attachment(
     Ok(attachment.notices())
 }
 
+/// Refuses two attachments of one series whose scope columns disagree on which spellings are one.
+/// The same scope could have a counter for each of them.
+pub fn check_folding(
+    (source, scope): (&Source, &Column),
+    (other, its_scope): (&Source, &Column),
+) -> Result<()> {
+    let are_text = [scope, its_scope].map(|it| it.kind) == [ColumnKind::Text; 2];
+    if !are_text || scope.folding == its_scope.folding {
+        return Ok(());
+    }
+    let reason = format!(
+        "scope_column {} compares text in another way than {}.{}, whose counters it shares",
+        scope.name, other.table, its_scope.name
+    );
+    Err(source.refusal(&reason, "Give both columns one type and collation."))
+}
+
 struct Attachment<'a> {
     source: &'a Source,
     series: &'a Definition,

@@ -14,7 +14,8 @@ mod source;
 mod table;
 
 pub use attach::{
-    Notice, Sharer, check_attachment, check_source, fill_order, outgrown, zero_is_blank,
+    Notice, Sharer, check_attachment, check_folding, check_source, fill_order, outgrown,
+    zero_is_blank,
 };
 pub use catch_up::{Highest, Occasion, catch_up};
 pub use define::{Redefinition, change_between, check_drop, define, rereads_sources};
@@ -23,4 +24,4 @@ pub use order::order_by;
 pub use repair::{Void, check_forget_scope, check_rewind, no_sources, rewind};
 pub use rows::{RowRefusal, due_rows};
 pub use source::{OwnNumbers, Source};
-pub use table::{Column, ColumnDefault, ColumnKind, Table, TableKind};
+pub use table::{Column, ColumnDefault, ColumnKind, Folding, Table, TableKind};

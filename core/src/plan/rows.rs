@@ -53,11 +53,6 @@ pub enum RowRefusal<'a> {
         day: &'a str,
         latest: &'a str,
     },
-    /// The scope column takes this scope for one that other rows spell otherwise.
-    SecondSpelling {
-        scope: &'a str,
-        other: &'a str,
-    },
     /// The number that was proposed for a row went elsewhere before the row was stored.
     Overtaken {
         number: &'a str,
@@ -113,10 +108,6 @@ impl RowRefusal<'_> {
                     "the attachment is chronological, and a row dated {day} cannot follow one dated {latest}"
                 ),
                 "Give the row that date or a later one.",
-            ),
-            Self::SecondSpelling { scope, other } => (
-                format!("the scope \"{scope}\" is spelled \"{other}\" in other rows"),
-                "Spell it as they do. The column takes the two as one, and counters would not.",
             ),
             Self::Overtaken { number } => (
                 format!(

@@ -35,8 +35,15 @@ pub struct Column {
     pub max: Option<i64>,
     pub not_null: bool,
     pub default: ColumnDefault,
-    /// Whether its own comparison takes two spellings as one, as a case-blind collation does.
-    pub folds: bool,
+    pub folding: Option<Folding>,
+}
+
+/// How a column's own comparison takes several spellings as one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Folding {
+    Citext,
+    /// The collation, as SQL names it.
+    Collation(String),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -12,6 +12,7 @@ mod check;
 mod clock;
 mod cut;
 mod expr;
+mod fold;
 mod language;
 mod number;
 mod read;

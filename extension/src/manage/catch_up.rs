@@ -7,14 +7,15 @@ use serialno_core::{Definition, Key, Mode, Result, clean_scope};
 
 use super::admin;
 use crate::modes::concurrent;
-use crate::pg::relation::Relation;
+use crate::pg::relation::{Folding, Relation};
 use crate::pg::{catalog, cursor};
 use crate::store::row::require_writable;
 use crate::store::sources::record::Record;
 use crate::store::sources::registry;
 use crate::store::sources::scan::{self, Open, Scan};
 use crate::store::sources::search::Filter;
-use crate::store::{counters, locks, records, series};
+use crate::store::sources::spelling::{self, Purpose, Spellings};
+use crate::store::{counters, locks, records, series, settings};
 use crate::take::counter;
 
 /// Returns how many counters it moved or created.
@@ -22,7 +23,9 @@ pub fn sync(name: &str, scope: Option<&str>) -> Result<i64> {
     require_writable(name)?;
     locks::give_way();
     catalog::refresh();
-    past_all(&*series::require(name)?, scope, Occasion::Asked)
+    let series = series::require(name)?;
+    let scope = scope.map(|it| spelling::spelt(&series.name, it, Purpose::Look));
+    past_all(&series, scope.transpose()?.as_deref(), Occasion::Asked)
 }
 
 /// As [`sync`].
@@ -58,13 +61,7 @@ pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Res
         .folding()
         .filter(|_| open.record.table == open.table.oid)
     {
-        // A spelling that has a counter already comes before those of the rows.
-        counters::each(Some(&series.name), |key, _| {
-            if let Ok((scope, _)) = series.split(key) {
-                scan.spellings.of(&series.name, folding, scope);
-            }
-            Ok(())
-        })?;
+        highest = adopt_spellings(series, folding, &mut scan.spellings)?;
     }
     cursor::in_newest_snapshot(|| scan.note(&open, &all, |_| true, &mut highest))?;
 
@@ -94,6 +91,33 @@ pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Res
     }
     scan.spellings.record()?;
     move_counters(series, &highest, Occasion::Asked).map(drop)
+}
+
+/// Has a spelling with settings or counters come before those of the rows. Returns what the other
+/// spellings' counters have issued, since their callers now come to the one that counts.
+fn adopt_spellings(
+    series: &Definition,
+    folding: Folding,
+    spellings: &mut Spellings,
+) -> Result<Highest> {
+    if series.configurable {
+        settings::each(&series.name, |scope, _| {
+            spellings.of(&series.name, folding, scope);
+            Ok(())
+        })?;
+    }
+    let (mut issued, mut merged) = (Highest::default(), String::new());
+    counters::each(Some(&series.name), |key, counter| {
+        if let Ok((scope, period)) = series.split(key) {
+            let spelt = spellings.of(&series.name, folding, scope);
+            if spelt != scope && !series.cycle {
+                series.write_key(spelt, period, &mut merged)?;
+                issued.note(&merged, counter.current_no);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(issued)
 }
 
 /// It locks only the counters that it moves, in the order in which a commit locks them too.

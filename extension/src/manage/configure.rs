@@ -2,19 +2,21 @@
 
 use serialno_core::plan::Occasion;
 use serialno_core::settings::Choice;
-use serialno_core::{Definition, Key, Mode, Result, Settings, clean_scope};
+use serialno_core::{Definition, Key, Mode, Result, Settings};
 
 use super::{admin, catch_up};
 use crate::pg::lock::Wait;
 use crate::pg::time::{self, Moment};
 use crate::store::row::require_writable;
+use crate::store::sources::spelling::{self, Purpose};
 use crate::store::{counters, locks, records, series, settings, year_lock};
 use crate::take::standing::standing;
 
 pub fn configure(name: &str, scope: &str, choice: &Choice, next: Option<i64>) -> Result<()> {
     require_writable(name)?;
     locks::share_series(Key::new(name)?.as_str(), Wait::Yes)?;
-    let (series, scope) = (&*series::require(name)?, clean_scope(scope));
+    let series = &*series::require(name)?;
+    let scope = &spelling::spelt(&series.name, scope, Purpose::Take)?;
     let (old, new) = store(series, scope, choice)?;
     let own = series.for_scope(&new);
     if new.prefix != old.prefix {

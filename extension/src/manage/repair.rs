@@ -1,13 +1,14 @@
 //! Putting a counter's history right: rewinding, voiding, and forgetting a scope.
 
 use serialno_core::plan::{self, KeyRange, Void};
-use serialno_core::{Definition, Key, Mode, Result, clean_scope};
+use serialno_core::{Definition, Key, Mode, Result};
 
 use super::{admin, catch_up};
 use crate::pg::{catalog, spi};
 use crate::store::row::require_writable;
 use crate::store::sources;
 use crate::store::sources::scan::{self, Open};
+use crate::store::sources::spelling::{self, Purpose};
 use crate::store::{counters, locks, records, series};
 use crate::take::counter;
 
@@ -69,7 +70,8 @@ pub fn forget_scope(name: &str, scope: &str) -> Result<i64> {
     require_writable(name)?;
     locks::give_way();
     catalog::refresh();
-    let (series, scope) = (series::require(name)?, clean_scope(scope));
+    let series = series::require(name)?;
+    let scope = &*spelling::spelt(&series.name, scope, Purpose::Look)?;
     let (_, held) = catch_up::read(&series, Some(scope))?;
     plan::check_forget_scope(&series, scope, held.numbers().next().map(|(key, _)| key))?;
     let mut keys = Vec::new();

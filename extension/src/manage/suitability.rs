@@ -1,12 +1,14 @@
 //! Showing core's planners the columns that hold a series' numbers.
 
+use std::rc::Rc;
+
 use serialno_core::plan::{self, Notice};
 use serialno_core::{Definition, Result};
 
 use crate::pg::relation::Relation;
 use crate::store::series;
 use crate::store::sources::record::Record;
-use crate::store::sources::registry::attached_to;
+use crate::store::sources::registry::{self, attached_to};
 use crate::store::sources::{describe, scan};
 
 /// Refuses a definition under which the series' sources could not be read or filled.
@@ -23,6 +25,7 @@ pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<V
     if !source.attached {
         return plan::check_source(series, &source, &outline).map(|()| Vec::new());
     }
+    check_folding(record, table)?;
     let described = describe::complete(outline, table, &source.column)?;
     let mut others = Vec::new();
     for other in attached_to(table.oid, &source.column)? {
@@ -33,4 +36,20 @@ pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<V
         .map(|(source, series)| (source, &**series))
         .collect();
     plan::check_attachment((&source, series), &described, record.tested(), &sharers)
+}
+
+fn check_folding(record: &Record, table: &Relation) -> Result<()> {
+    let scope_of = |record: &Record, table: &Relation| {
+        let scope = describe::outline(table, record.source.scope_column.iter())
+            .columns
+            .pop()?;
+        Some((record.on(table), scope))
+    };
+    let Some((source, scope)) = scope_of(record, table) else {
+        return Ok(());
+    };
+    let is_other = |it: &&Rc<Record>| (it.table, &it.source.column) != (table.oid, &source.column);
+    (registry::scoped(&source.series)?.iter().filter(is_other))
+        .filter_map(|it| scope_of(it, &Relation::find(it.table)?))
+        .try_for_each(|other| plan::check_folding((&source, &scope), (&other.0, &other.1)))
 }

@@ -13,6 +13,8 @@ use crate::pg::site::Site;
 use crate::pg::time::Moment;
 use crate::store::cache::Cached;
 use crate::store::settings::Configured;
+use crate::store::sources::registry::{self, Records};
+use crate::store::sources::spelling::{self, Purpose};
 use crate::store::{series, year_lock};
 
 /// Takes and prints numbers. What it works out for one document serves the next of the same scope
@@ -23,6 +25,8 @@ pub struct Numberer {
     /// Used only where the series is configurable.
     configured: Configured,
     year_can_vary: bool,
+    /// The series' attachments that have a scope column, once a call has asked.
+    scoped: Option<Records>,
     scope: String,
     /// None until `key` and `printer` are those of `series`, `scope` and this date.
     date: Option<Date>,
@@ -36,7 +40,7 @@ impl Numberer {
     #[inline]
     pub fn series(&mut self, name: &str) -> Result<&Definition> {
         if self.series.fresh().is_none_or(|series| series.name != name) {
-            self.date = None;
+            (self.date, self.scoped) = (None, None);
             self.series = Cached::load(|| series::require(name))?;
             self.configured = Configured::default();
             self.year_can_vary = self.definition().year_can_vary();
@@ -47,6 +51,15 @@ impl Numberer {
     #[inline]
     pub fn definition(&self) -> &Definition {
         self.series.last().expect("a series was chosen")
+    }
+
+    /// Whether a scope may have other spellings.
+    #[inline]
+    fn folds(&mut self) -> Result<bool> {
+        if self.scoped.is_none() {
+            self.scoped = Some(registry::scoped(&self.definition().name)?);
+        }
+        Ok(self.scoped.as_ref().and_then(spelling::folding).is_some())
     }
 
     /// Turns to the counter of `scope` at `moment`, in order to take from it.
@@ -154,18 +167,13 @@ thread_local! {
     static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
-/// [`Numberer::counter`] or [`Numberer::look_at`].
-trait Turn: for<'a> FnOnce(&'a mut Numberer, &str, Moment) -> Result<Key<'a>> {}
-
-impl<T: for<'a> FnOnce(&'a mut Numberer, &str, Moment) -> Result<Key<'a>>> Turn for T {}
-
 /// Runs `body` on the counter of `scope` at the moment that `when` reads.
 #[inline]
 fn with_counter<T>(
     name: &str,
     scope: Option<Any>,
     when: impl FnOnce(&mut String) -> Result<Moment>,
-    turn: impl Turn,
+    purpose: Purpose,
     body: impl FnOnce(&mut Numberer) -> Result<T>,
 ) -> Result<T> {
     // It is taken out for the call, as a source's view or a trigger may call back in.
@@ -173,8 +181,16 @@ fn with_counter<T>(
     let Scratch { numberer, buffer } = &mut *scratch;
     let series = numberer.series(name)?;
     let moment = when(buffer).map_err(naming(series))?;
-    let scope = scope.map_or(Ok(""), |scope| read_scope(name, scope, buffer))?;
-    turn(numberer, scope, moment)?;
+    let mut scope = scope.map_or(Ok(""), |scope| read_scope(name, scope, buffer))?;
+    let spelt;
+    if !scope.is_empty() && numberer.folds()? {
+        spelt = spelling::spelt(&numberer.definition().name, scope, purpose)?;
+        scope = &spelt;
+    }
+    match purpose {
+        Purpose::Take => numberer.counter(scope, moment)?,
+        Purpose::Look => numberer.look_at(scope, moment)?,
+    };
     let result = body(numberer);
     SCRATCH.set(Some(scratch));
     result
@@ -185,7 +201,7 @@ pub fn next_number(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Re
         name,
         scope,
         |buffer| read_at(at, buffer),
-        Numberer::counter,
+        Purpose::Take,
         |numberer| {
             let number = numberer.take(Count::ONE)?.first();
             numberer.print(number).map(Returned::text)
@@ -198,7 +214,7 @@ pub fn key(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> 
         name,
         scope,
         |buffer| read_at(at, buffer),
-        Numberer::look_at,
+        Purpose::Look,
         |numberer| Ok(Returned::text(&numberer.key)),
     )
 }
@@ -207,7 +223,7 @@ pub fn key(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> 
 pub fn preview(name: &str, scope: Option<Any>, at: Option<Any>) -> Result<Returned> {
     catalog::refresh();
     let when = |buffer: &mut String| read_at(at, buffer);
-    with_counter(name, scope, when, Numberer::look_at, |numberer| {
+    with_counter(name, scope, when, Purpose::Look, |numberer| {
         let (series, key) = (numberer.definition(), Key::new(&numberer.key)?);
         let standing = standing(series, key)?;
         let number = (series.rule().following(key, standing)?).take(key, standing, 1)?;
@@ -224,7 +240,10 @@ pub fn next_serial(mut site: Site<ConstantKey>) -> Result<i64> {
         return Ok(counter::take(Key::new(key)?, Count::ONE)?.first());
     }
     let (module, ym) = (site.argument("module")?, site.argument("ym")?);
-    if site.is_constant() {
+    // A recorded spelling can be rolled back.
+    if site.is_constant()
+        && spelling::folding(&registry::scoped(Definition::NEXT_SERIAL)?).is_none()
+    {
         let key = Cached::load(|| with_serial(module, ym, |key| Ok(key.as_str().to_owned())))?;
         if let Ok(mut kept) = site.kept.try_borrow_mut() {
             *kept = key;
@@ -247,7 +266,7 @@ fn with_serial<T>(module: Any, ym: Any, body: impl FnOnce(Key) -> Result<T>) -> 
         Definition::NEXT_SERIAL,
         Some(module),
         |buffer| read_ym(ym, buffer),
-        Numberer::counter,
+        Purpose::Take,
         |numberer| body(Key::new(&numberer.key)?),
     )
 }

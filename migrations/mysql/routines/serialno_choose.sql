@@ -40,6 +40,8 @@ choosing: BEGIN
       'cannot configure ?: the series is not configurable. Define it with configurable = true.', p_series);
   END IF;
 
+  {{ documents.spell(true) }};
+
   -- This waits for the scope's callers.
   {{ newest }} SELECT COUNT(*) INTO v_found FROM serialno_guards WHERE guard = {{ sql.scope_gate() }} FOR UPDATE;
   IF NOT v_chooses THEN

@@ -9,7 +9,7 @@ filling: BEGIN
 BEGIN
   {{ db.declare(table) }}
   DECLARE v_seen, v_step BIGINT;
-  DECLARE v_goes_on{{ ", v_alone" if watches }} BOOLEAN;
+  DECLARE v_goes_on, v_alone BOOLEAN;
   {% if event == "update" %}
     DECLARE v_upserted, v_guarded BOOLEAN;
     DECLARE v_old_scope, v_old_period VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;

@@ -101,17 +101,9 @@
   END;
 {% endmacro %}
 
-{#- The first spelling of a scope names its counters. -#}
 {% macro spell(choice, fold) %}
-  {% set spelling = "series = " ~ choice.series ~ " AND fold = v_fold" %}
   SET v_fold = {{ fold }};
-  SELECT MAX(scope) INTO v_key FROM serialno_spellings AS known WHERE {{ spelling }};
-  IF v_key IS NULL AND v_fold IS NOT NULL AND CHAR_LENGTH(v_scope) <= 191 THEN
-    CALL serialno_guard(HEX(v_fold));
-    {{ newest }} INSERT IGNORE INTO serialno_spellings (series, fold, scope) VALUES ({{ choice.series }}, v_fold, v_scope);
-    {{ newest }} SELECT MAX(scope) INTO v_key FROM serialno_spellings WHERE {{ spelling }} LOCK IN SHARE MODE;
-  END IF;
-  SET v_scope = IFNULL(v_key, v_scope);
+  {{ sql.spell(choice.series, "v_scope", "v_key") }};
 {% endmacro %}
 
 {% macro settings(choice, scope) %}
@@ -172,9 +164,9 @@
   {% endif %}
 {% endmacro %}
 
-{#- Without the AFTER trigger, every row would be proposed the same number. Looking for it takes as long
-    as an insert, so a connection that has seen its last proposal confirmed looks once a second.
-    Where it is missing, v_alone is set, and a proposal that it left is taken after all. -#}
+{#- Without the AFTER trigger, every row would be proposed the same number. Each statement looks for it.
+    That is slow, so under a unique index a connection that has seen its last proposal confirmed looks once
+    a second. Where it is missing, v_alone is set, and a proposal that it left is taken after all. -#}
 {% macro watch(column, choice, event) %}
   {% set lookup %}information_schema.triggers WHERE trigger_name = '{{ stem }}_{{ "inserted" if event == "insert" else "updated" }}' AND event_object_schema = DATABASE(){% endset %}
   IF NOT {{ has_looked(column) }} THEN
@@ -192,7 +184,7 @@
 {% endmacro %}
 
 {% macro has_looked(column) -%}
-  ((@@timestamp - {{ note(column, "looked") }} BETWEEN 0 AND ({{ note(column, "number") }} IS NULL)) IS TRUE)
+  ((@@timestamp - {{ note(column, "looked") }} BETWEEN 0 AND ({{ note(column, "number") ~ " IS NULL" if is_unique else 0 }})) IS TRUE)
 {%- endmacro %}
 
 {#- Fills the column. The caller's block steps from v_seen to v_number. -#}
@@ -204,7 +196,7 @@
     END IF;
   {% endif %}
   {% if choice.is_gapless %}
-    {{ watch(column, choice, event) if watches }}
+    {{ watch(column, choice, event) }}
     {{ lock(choice) }}
     SET v_number = {{ "0" if column.siblings else "LAST_INSERT_ID()" }}, v_seen = NULL;
     IF v_number = 0 THEN
@@ -216,7 +208,7 @@
   {% endif %}
   {{ number_checks }}
   SET {{ column.NEW.value }} = {{ choice.print }};
-  {% if watches and choice.is_gapless %}
+  {% if choice.is_gapless %}
     IF v_alone THEN
       {{ newest }} UPDATE `sequence` SET current_no = v_number WHERE `key` = v_key;
     END IF;

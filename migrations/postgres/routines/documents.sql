@@ -1,5 +1,5 @@
 {# From a series, a scope and a date to a counter's key and a formatted number. #}
-{% from "postgres/routines/macros.sql" import checked, entry, keeps_snapshot %}
+{% from "postgres/routines/macros.sql" import checked, entry, keeps_snapshot, tenant %}
 {# A date comes in one of three arguments, by its type. #}
 {% set date = "day date, instant timestamptz, written text" %}
 
@@ -30,6 +30,20 @@ BEGIN
     RETURN rtrim(written, ' ');
 END $$;
 COMMENT ON FUNCTION serialno.scope_text IS 'A scope as keys hold it, if its type has one spelling under all settings.';
+
+CREATE OR REPLACE FUNCTION serialno.spell(p_series text, p_fold bigint, p_scope text, recording boolean) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    recorded text;
+BEGIN
+    LOOP
+        SELECT s.scope INTO recorded FROM serialno.spelling s WHERE s.series = p_series COLLATE "C" AND s.fold = p_fold;
+        EXIT WHEN FOUND OR p_fold IS NULL OR NOT recording;
+        INSERT INTO serialno.spelling (series, fold, scope) VALUES (p_series, p_fold, p_scope) ON CONFLICT DO NOTHING;
+    END LOOP;
+    RETURN coalesce(recorded, p_scope);
+END $$;
+COMMENT ON FUNCTION serialno.spell IS 'The spelling that names a scope''s counters, which is the first one seen.';
 
 CREATE OR REPLACE FUNCTION serialno.day_written(series text, written text, zone text, as_month boolean) RETURNS date
 LANGUAGE plpgsql STABLE AS $$
@@ -101,7 +115,7 @@ COMMENT ON FUNCTION serialno.locate IS 'The definition, settings, day and key of
 CREATE OR REPLACE FUNCTION serialno.take_number(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text(series, scope);
+    tenant text COLLATE "C" := {{ tenant("series", "scope", "true") }};
     d record := serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, true);
     number bigint := (serialno.take_run(d.s, d.k COLLATE "C", 1)).first;
 BEGIN
@@ -116,7 +130,7 @@ COMMENT ON FUNCTION serialno.take_number IS 'What next_number does.';
 CREATE OR REPLACE FUNCTION serialno.take_serial(module anycompatible, {{ date }}) RETURNS bigint
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text({{ builtin.name }}, module);
+    tenant text COLLATE "C" := {{ tenant(builtin.name, "module", "true") }};
     d record := serialno.locate({{ builtin.name }}, tenant, day, instant, written COLLATE "C", true, true);
 BEGIN
     RETURN (serialno.take_run(d.s, d.k COLLATE "C", 1)).first;
@@ -126,7 +140,7 @@ COMMENT ON FUNCTION serialno.take_serial IS 'What next_serial does.';
 CREATE OR REPLACE FUNCTION serialno.take_serials(module anycompatible, {{ date }}, n bigint) RETURNS SETOF bigint
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text({{ builtin.name }}, module);
+    tenant text COLLATE "C" := {{ tenant(builtin.name, "module", "true") }};
     d record := serialno.locate({{ builtin.name }}, tenant, day, instant, written COLLATE "C", true, true);
 BEGIN
     RETURN QUERY SELECT serialno.take_many(d.k, n);
@@ -136,7 +150,7 @@ COMMENT ON FUNCTION serialno.take_serials IS 'What next_serials does.';
 CREATE OR REPLACE FUNCTION serialno.find_key(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text(series, scope);
+    tenant text COLLATE "C" := {{ tenant("series", "scope", "false") }};
 BEGIN
     RETURN (serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, false)).k;
 END $$;
@@ -145,7 +159,7 @@ COMMENT ON FUNCTION serialno.find_key IS 'What serialno.key does.';
 CREATE OR REPLACE FUNCTION serialno.find_preview(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text(series, scope);
+    tenant text COLLATE "C" := {{ tenant("series", "scope", "false") }};
     d record := serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, false);
     k text COLLATE "C" := d.k;
     number bigint;

@@ -1,5 +1,5 @@
 {# Each scope's own prefix, time zone and fiscal year. #}
-{% from "postgres/routines/macros.sql" import entry, top %}
+{% from "postgres/routines/macros.sql" import entry, tenant, top %}
 
 CREATE OR REPLACE FUNCTION serialno.own_settings(series text, scope text, taking boolean DEFAULT true) RETURNS serialno.scope_setting
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
@@ -46,7 +46,7 @@ CREATE OR REPLACE FUNCTION serialno.configure(
 ) RETURNS void
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := serialno.scope_text(series, scope);
+    tenant text COLLATE "C" := {{ tenant("series", "scope", "true") }};
     d record := serialno.locate(series COLLATE "C", tenant, NULL, now(), NULL, false, false);
     s serialno.series := serialno.enter((d.s).name);
     stem text COLLATE "C" := s.name || CASE tenant WHEN '' THEN '' ELSE ':' || tenant END;

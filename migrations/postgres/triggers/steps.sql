@@ -119,7 +119,7 @@
 
 {#- The first spelling of a scope names its counters. -#}
 {% macro spell(choice, fold) %}
-  v_scope := serialno_triggers.spell({{ choice.series }}, {{ fold }}, v_scope);
+  v_scope := serialno.spell({{ choice.series }}, {{ fold }}, v_scope, true);
 {% endmacro %}
 
 {% macro settings(choice, scope) %}

@@ -51,6 +51,18 @@ fn assert_no_repeat(site: &Site) -> Vec<i64> {
     numbers
 }
 
+/// Drops or disables the triggers that follow a stored row.
+fn stop_confirming(site: &Site) {
+    let confirming = site.texts(site.pick(
+        "SELECT format('ALTER TABLE invoice DISABLE TRIGGER %I', tgname) FROM pg_trigger
+         WHERE tgrelid = 'invoice'::regclass AND tgtype & 2 = 0",
+        "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers
+         WHERE event_object_schema = DATABASE() AND action_timing = 'AFTER'",
+    ));
+    assert!(!confirming.is_empty(), "no confirming trigger");
+    confirming.iter().for_each(|sql| site.run(sql));
+}
+
 fn create_tables(site: &Site) {
     site.create_invoices();
     site.allow_repeats();
@@ -173,14 +185,15 @@ on_every_edition! {
         create_tables(site);
         site.apply(INVOICES);
         site.run(INSERT);
-        let confirming = site.texts(site.pick(
-            "SELECT format('ALTER TABLE invoice DISABLE TRIGGER %I', tgname) FROM pg_trigger
-             WHERE tgrelid = 'invoice'::regclass AND tgtype & 2 = 0",
-            "SELECT CONCAT('DROP TRIGGER `', trigger_name, '`') FROM information_schema.triggers
-             WHERE event_object_schema = DATABASE() AND action_timing = 'AFTER'",
-        ));
-        assert!(!confirming.is_empty(), "no confirming trigger");
-        confirming.iter().for_each(|sql| site.run(sql));
+        let other = site.connect();
+        other.run(INSERT);
+        stop_confirming(site);
+        // Each has just seen its number confirmed.
+        for session in [&other, &**site] {
+            let answer = session.ask(INSERT);
+            assert!(answer.result.is_ok() || answer.sqlstate() == Some("22023"), "{answer:?}");
+            site.run("INSERT INTO drawn VALUES (next_sequence('invoice:1:2027'))");
+        }
         assert_no_repeat(site);
         assert_eq!(site.check(), ["invoice.number trigger"]);
         site.apply(INVOICES);
@@ -188,5 +201,17 @@ on_every_edition! {
         let before = site.serials().len();
         assert_no_repeat(site);
         assert_eq!(site.serials().len(), before + 5);
+    }
+
+    fn without_its_confirming_trigger_a_unique_index_drops_no_row(site) {
+        site.create_invoices();
+        site.apply(INVOICES);
+        stop_confirming(site);
+        let insert = site.ignoring("invoice (tenant) VALUES (1), (1)");
+        let answers = [site.connect().ask(&insert), site.connect().ask(&insert)];
+        match answers.each_ref().map(|it| it.sqlstate()) {
+            [None, None] => assert_eq!(site.serials(), [1, 2, 3, 4]),
+            states => assert_eq!(states, [Some("22023"); 2]),
+        }
     }
 }

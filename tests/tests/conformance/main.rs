@@ -25,5 +25,6 @@ mod restores;
 mod scopes;
 mod scripts;
 mod sources;
+mod spellings;
 mod tenants;
 mod tokens;

@@ -5,7 +5,7 @@ use crate::tenants::{fiscal, next_number, prefixed, set};
 use serialno_tests::on_every_edition;
 use serialno_tests::site::{INSERT, INVOICES, Session};
 
-fn preview(session: &Session, scope: &str, at: &str) -> String {
+pub fn preview(session: &Session, scope: &str, at: &str) -> String {
     let function = session.pick("serialno.preview", "serialno_preview");
     format!("SELECT {function}('invoice', '{scope}', '{at}')")
 }

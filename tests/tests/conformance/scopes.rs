@@ -1,7 +1,7 @@
-//! Where a row's scope comes from, and which spellings are one scope.
+//! Where a row's scope comes from.
 
+use serialno_tests::on_every_edition;
 use serialno_tests::site::{INVOICES, Site, invoices_with};
-use serialno_tests::{assert_distinct, on_every_edition};
 
 /// Creates and attaches a table for each of the tenants `acme` and `beta`.
 fn table_for_each_tenant(site: &Site) {
@@ -14,42 +14,6 @@ fn table_for_each_tenant(site: &Site) {
     }
     site.apply(&file);
     assert_eq!(site.apply(&file), "up to date\n");
-}
-
-/// A column's type that ignores case.
-fn case_blind(site: &Site) -> &'static str {
-    site.run(site.pick("CREATE EXTENSION citext", "DO 0"));
-    site.pick(
-        "citext",
-        "varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci",
-    )
-}
-
-/// Asserts that no two spellings of `acme` get one number, in a scope column of this type.
-fn spellings_never_share_a_number(site: &Site, column: &str) {
-    site.run(&format!(
-        "CREATE TABLE t (tenant {column}, n int); INSERT INTO t VALUES ('ACME', 1)"
-    ));
-    site.apply("[series.s]\nattach = [{ table = 't', column = 'n', scope_column = 'tenant' }]");
-    let insert = |tenant| format!("INSERT INTO t (tenant) VALUES ('{tenant}')");
-    let mut answers = vec![site.ask(&insert("acme")), site.ask(&insert("Acme"))];
-    site.run(&insert("ACME"));
-    let other = site.connect();
-    site.run(&format!("BEGIN; {}", insert("beta")));
-    let rival = other.start(&insert("Beta"));
-    rival.settle();
-    site.run("COMMIT");
-    answers.push(rival.finish());
-    for answer in answers {
-        assert!(
-            answer.result.is_ok() || answer.sqlstate() == Some("22023"),
-            "{answer:?}"
-        );
-    }
-    for tenant in ["acme", "beta"] {
-        assert_distinct(site.ints(&format!("SELECT n FROM t WHERE tenant = '{tenant}'")));
-    }
-    assert_eq!((site.audit("s"), site.check()), (vec![], vec![]));
 }
 
 on_every_edition! {
@@ -74,41 +38,6 @@ on_every_edition! {
     fn a_fixed_scope_excludes_a_scope_column(site) {
         site.create_invoices();
         site.refuses(&invoices_with("", "scope = 'acme'"), "scope_column");
-    }
-
-    fn spellings_that_the_scope_column_takes_as_one_never_share_a_number(site) {
-        spellings_never_share_a_number(site, case_blind(site));
-    }
-
-    fn attaching_keeps_to_the_spelling_that_has_a_counter(site) {
-        let column = case_blind(site);
-        for (name, fields, key) in [("s", "", "s:acme"), ("y", "reset = 'yearly'", "y:acme:2027")] {
-            site.run(&format!(
-                "CREATE TABLE {name} (tenant {column}, n int, day date DEFAULT '2027-01-02');
-                 INSERT INTO {name} (tenant, n) VALUES ('ACME', 1), ('ACME', 2), ('acme', 3)"
-            ));
-            site.serialno.ok(&["advance", key, "50"]);
-            site.apply(&format!(
-                "[series.{name}]\n{fields}
-                 attach = [{{ table = '{name}', column = 'n', scope_column = 'tenant', date_column = 'day' }}]"
-            ));
-            site.run(&format!("INSERT INTO {name} (tenant) VALUES ('ACME')"));
-            assert_eq!(site.int(&format!("SELECT max(n) FROM {name}")), 51);
-        }
-    }
-
-    #[needs(icu)]
-    fn spellings_that_a_collation_takes_as_one_never_share_a_number(site) {
-        site.run("CREATE COLLATION blind (provider = icu, locale = '@colStrength=primary', deterministic = false)");
-        spellings_never_share_a_number(site, "text COLLATE blind");
-    }
-
-    fn spellings_that_the_scope_column_tells_apart_count_apart(site) {
-        let column = site.pick("text", "varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
-        site.run(&format!("CREATE TABLE t (tenant {column}, n int, UNIQUE (tenant, n))"));
-        site.apply("[series.s]\nattach = [{ table = 't', column = 'n', scope_column = 'tenant' }]");
-        site.run("INSERT INTO t (tenant) VALUES ('acme'), ('Acme'), ('acme')");
-        assert_eq!(site.counters(), ["s:Acme 1", "s:acme 2"]);
     }
 
     fn a_unique_index_on_the_number_alone_needs_numbers_that_show_their_scope(site) {

@@ -5,6 +5,12 @@ use serialno_tests::mysql::{Database, on_each, on_each_private};
 
 const SERIES: &str = "[series.k]\nformat = 'K{n}'\n[series.busy]\nmode = 'concurrent'";
 
+const FEWEST: [(&str, &str); 3] = [
+    ("SELECT, INSERT, UPDATE", "`sequence`"),
+    ("SELECT", "serialno_series"),
+    ("SELECT", "serialno_integers"),
+];
+
 /// An account that may call, and has these rights on tables.
 fn caller(db: &Database, grants: &[(&str, &str)]) -> String {
     let user = db.user("app", "EXECUTE");
@@ -19,12 +25,7 @@ fn caller(db: &Database, grants: &[(&str, &str)]) -> String {
 fn an_account_with_no_right_to_guards_and_lanes_gets_its_numbers() {
     on_each(|db| {
         db.serialno().apply(SERIES);
-        let grants = [
-            ("SELECT, INSERT, UPDATE", "`sequence`"),
-            ("SELECT", "serialno_series"),
-            ("SELECT", "serialno_integers"),
-        ];
-        let app = db.connect_as(&caller(db, &grants));
+        let app = db.connect_as(&caller(db, &FEWEST));
         for key in ["k", "busy", "plain"] {
             let calls = ["DO 0", "BEGIN"].map(|begin| CALLS.map(|call| (begin, call)));
             for (expected, (begin, call)) in (1..).zip(calls.concat()) {
@@ -39,6 +40,25 @@ fn an_account_with_no_right_to_guards_and_lanes_gets_its_numbers() {
                  CALL serialno_next_number('k', '', CURDATE()); SELECT next_serial('FRS', 202701)"
             ),
             ["K7", "K7", "K8", "1"]
+        );
+    });
+}
+
+#[test]
+fn an_account_with_no_right_to_the_spellings_shares_their_counter() {
+    on_each(|db| {
+        let root = db.connect();
+        root.run("CREATE TABLE t (tenant VARCHAR(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci, n INT)");
+        db.serialno()
+            .apply("[series.s]\nattach = [{ table = 't', column = 'n', scope_column = 'tenant' }]");
+        let app = db.connect_as(&caller(db, &FEWEST));
+        let call = |call: &str| app.ints(&format!("{call}; SHOW WARNINGS"));
+        assert_eq!(call("SELECT next_number('s', 'ACME', CURDATE())"), [1]);
+        root.run("INSERT INTO t (tenant) VALUES ('acme')");
+        assert_eq!(root.int("SELECT n FROM t"), 2);
+        assert_eq!(
+            call("CALL serialno_next_number('s', 'Acme', CURDATE())"),
+            [3]
         );
     });
 }

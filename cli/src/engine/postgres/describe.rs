@@ -1,6 +1,6 @@
 //! A user's table, from PostgreSQL's catalog.
 
-use serialno_core::plan::{Column, ColumnDefault, ColumnKind, Table, TableKind};
+use serialno_core::plan::{Column, ColumnDefault, ColumnKind, Folding, Table, TableKind};
 use serialno_core::sql::Language;
 
 use crate::connection::{Connection, Row};
@@ -45,7 +45,8 @@ fn columns(db: &mut Connection, table: u64) -> Result<Vec<Column>> {
            SELECT attnum, typbasetype, typtypmod FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd')
          SELECT attname, format_type(type, NULL) AS type, typname, typcategory, modifier, attnotnull,
            attidentity <> '' AS identity, attgenerated <> '' AS generated, pg_get_expr(adbin, adrelid) AS initial,
-           typname = 'citext' OR collisdeterministic IS FALSE AS folds
+           CASE WHEN NOT collisdeterministic THEN collname END AS blind,
+           (SELECT nspname FROM pg_namespace WHERE oid = collnamespace)
          FROM typed JOIN pg_type t ON t.oid = type AND typtype <> 'd'
          JOIN pg_attribute a ON (attrelid, a.attnum) = ({table}, typed.attnum)
          LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, a.attnum)
@@ -78,6 +79,14 @@ fn column(row: &dyn Row) -> Result<Column> {
         (_, true) => ColumnDefault::Generated,
         _ => ColumnDefault::from_sql(row.named::<Option<String>>("initial")?.as_deref(), kind),
     };
+    let folding = match row.named::<Option<String>>("blind")? {
+        _ if base == "citext" => Some(Folding::Citext),
+        Some(name) => {
+            let parts = [row.named("nspname")?, name].map(|it| without_dollars(&it));
+            Some(Folding::Collation(parts.join(".")))
+        }
+        None => None,
+    };
     Ok(Column {
         name: row.named("attname")?,
         kind,
@@ -90,8 +99,14 @@ fn column(row: &dyn Row) -> Result<Column> {
         },
         not_null: row.named("attnotnull")?,
         default,
-        folds: row.named("folds")?,
+        folding,
     })
+}
+
+/// A quoted name that can stand between dollar quotes.
+fn without_dollars(name: &str) -> String {
+    let quoted = Language::Postgres.name(name);
+    format!("U&{}", quoted.replace('\\', "\\\\").replace('$', "\\0024"))
 }
 
 fn unique_indexes(db: &mut Connection, table: u64) -> Result<Vec<Vec<String>>> {

@@ -103,6 +103,7 @@ impl<'a> Deployment<'a> {
         for it in self.affected() {
             let sharers = sharers.get(&it.place()).map_or(&[][..], Vec::as_slice);
             let notices = it.check(&self.series[&it.source.series], sharers)?;
+            self.check_folding(it)?;
             session.dialect.check_source(session.db, it, self.definer)?;
             notices.into_iter().for_each(|notice| done.note(notice));
         }
@@ -111,6 +112,18 @@ impl<'a> Deployment<'a> {
             (session.dialect).check_source(session.db, it.first(), self.definer)?;
         }
         Ok(())
+    }
+
+    fn check_folding<'r>(&'r self, it: &'r Resolved) -> Result<()> {
+        let scoped = |it: &'r Resolved| {
+            let scope = it.scope.as_ref().filter(|_| it.source.attached)?;
+            Some((&it.source, scope))
+        };
+        let Some(own) = scoped(it) else {
+            return Ok(());
+        };
+        let mut others = self.sources_of(&it.source.series).filter_map(scoped);
+        Ok(others.try_for_each(|other| plan::check_folding(own, other))?)
     }
 
     /// The sources that are new, or whose series changes.

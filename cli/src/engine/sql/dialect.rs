@@ -158,11 +158,6 @@ pub trait Dialect: Scripting + Send {
     /// The value of a number or scope column as text, in the row that `row` names, such as `NEW.`.
     fn as_text(&self, column: &Column, row: &str) -> String;
 
-    /// The scope of a source's row as text, in the one spelling that its counters have.
-    fn scope_text(&self, source: &Resolved) -> Option<String> {
-        source.scope.as_ref().map(|column| self.as_text(column, ""))
-    }
-
     /// The day of a date column in the series' time zone, as text such as `2027-01-31`.
     fn as_day(&self, column: &Column, series: &sql::Series) -> String;
 

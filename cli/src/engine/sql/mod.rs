@@ -12,6 +12,7 @@ pub mod postgres;
 mod repair;
 mod script;
 mod sources;
+mod spellings;
 mod templates;
 mod triggers;
 

@@ -35,9 +35,10 @@ impl Session<'_> {
         let catalog = self.up_to_date_catalog()?;
         let series = catalog.require(name)?;
         let sources = self.sources_for(&catalog, &series.name, scope)?;
+        let scope = scope.map(|it| self.spelt(&sources, it)).transpose()?;
         let dialect = self.dialect;
         let highest = self.db.transaction(dialect.begin_snapshot(), |db| {
-            Session { db, dialect }.highest(series, &sources, scope)
+            Session { db, dialect }.highest(series, &sources, scope.as_deref())
         })?;
         self.transaction(|it| it.catch_up(series, &highest, Occasion::Asked))
     }
@@ -89,6 +90,7 @@ impl Session<'_> {
         let catalog = self.up_to_date_catalog()?;
         let series = catalog.require(name)?;
         let sources = self.sources_for(&catalog, &series.name, Some(scope))?;
+        let scope = &self.spelt(&sources, scope)?;
         let lock = match series.mode {
             Mode::Gapless => Lock::Share,
             _ => Lock::Update,

@@ -7,8 +7,8 @@ use serialno_core::sql::{self, Language, Own};
 use serialno_core::{At, Definition, Key, Locator, Settings, Source, SourceRow, Value};
 use time::OffsetDateTime;
 
-use super::Session;
 use super::dialect::{Blueprint, Dialect};
+use super::{Session, spellings};
 use crate::args::Routines;
 use crate::engine::records;
 use crate::engine::stored::Series;
@@ -169,8 +169,14 @@ impl Session<'_> {
 
 /// SQL for the scope of a source's row, which may be null.
 pub fn scope_of(dialect: &dyn Dialect, source: &Resolved, language: Language) -> String {
-    let fixed = || language.text(source.source.scope.as_deref().unwrap_or(""));
-    dialect.scope_text(source).unwrap_or_else(fixed)
+    let Some(scope) = &source.scope else {
+        return language.text(source.source.scope.as_deref().unwrap_or(""));
+    };
+    let Some(folding) = &scope.folding else {
+        return dialect.as_text(scope, "");
+    };
+    let text = dialect.as_text(scope, &format!("{}.", source.table.sql));
+    spellings::spelt(language, &source.source.series, folding, &text)
 }
 
 /// `series` under the stored settings of the scope that `scope` gives for each row.

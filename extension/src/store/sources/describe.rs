@@ -4,7 +4,7 @@ use serialno_core::Result;
 use serialno_core::plan::{self, ColumnDefault, ColumnKind, TableKind};
 
 use crate::pg::any::Kind;
-use crate::pg::relation::{Column, Relation};
+use crate::pg::relation::{Column, Folding, Relation};
 use crate::pg::spi;
 
 const DEFAULTS: &str = "
@@ -48,6 +48,10 @@ pub fn outline<'a>(table: &Relation, names: impl Iterator<Item = &'a String>) ->
             (_, true) => ColumnDefault::Identity,
             _ => ColumnDefault::Blank,
         },
+        folding: column.folding().map(|it| match it {
+            Folding::Citext => plan::Folding::Citext,
+            Folding::Collation(id) => plan::Folding::Collation(id.to_u32().to_string()),
+        }),
         name: column.name,
         ..plan::Column::default()
     };

@@ -10,9 +10,11 @@ use serialno_core::{Error, Result, Source, plan};
 
 use super::condition::Condition;
 use super::record::{Attachment, Record, Usage};
-use crate::pg::datum::{Row, ToSql};
+use crate::pg::datum::{Row, Text, ToSql};
+use crate::pg::lock::LockMode;
 use crate::pg::relation::{Relation, own_table};
 use crate::pg::spi;
+use crate::pg::table::{Keys, Table};
 use crate::store::cache::{self, Cache};
 
 pub type Records = Rc<[Rc<Record>]>;
@@ -24,6 +26,7 @@ type Part<K> = RefCell<HashMap<K, Records>>;
 struct Registry {
     by_series: Part<String>,
     by_table: Part<Oid>,
+    scoped: Part<String>,
 }
 
 thread_local! {
@@ -54,6 +57,29 @@ pub fn of_scope(name: &str, scope: &str) -> Result<Records> {
     load(
         "series = $1 AND (scope IS NULL OR scope = $2)",
         &[&name, &scope],
+    )
+}
+
+/// The attachments of a series that have a scope column. Most series have none, which takes no query.
+pub fn scoped(name: &str) -> Result<Records> {
+    let is_scoped = |row: Row| {
+        [4, 10]
+            .iter()
+            .all(|&it| row.get::<Option<Text>>(it).is_some())
+    };
+    remembered(
+        |it| &it.scoped,
+        name,
+        || {
+            let table = own_table(c"source").map(|it| Table::open(it, LockMode::Read));
+            match table.is_some_and(|it| it.newest(Keys::One(name), is_scoped).any(|it| it)) {
+                true => load(
+                    "series = $1 AND scope_column IS NOT NULL AND trigger IS NOT NULL",
+                    &[&name],
+                ),
+                false => Ok(Records::default()),
+            }
+        },
     )
 }
 

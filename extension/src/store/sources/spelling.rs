@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use pgrx::pg_sys::Oid;
 use serialno_core::{Result, clean_scope};
 
+use super::registry::{self, Records};
 use crate::pg::lock::LockMode;
-use crate::pg::relation::{Folding, own_table};
+use crate::pg::relation::{Folding, Relation, own_table};
 use crate::pg::spi;
 use crate::pg::table::{Keys, Table};
 
@@ -61,6 +62,33 @@ impl Spellings {
         }
         Ok(())
     }
+}
+
+/// How a series with these [`registry::scoped`] attachments takes several spellings as one.
+#[inline]
+pub fn folding(scoped: &Records) -> Option<Folding> {
+    scoped.iter().find_map(|it| {
+        let table = Relation::find(it.table)?;
+        table.column(it.source.scope_column.as_ref()?)?.folding()
+    })
+}
+
+/// What a call wants with a scope's counter. Only one that may create it records a spelling.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Take,
+    Look,
+}
+
+/// The spelling that counts for the `scope` of a call.
+pub fn spelt(series: &str, scope: &str, purpose: Purpose) -> Result<String> {
+    let (mut spellings, scope) = (Spellings::default(), clean_scope(scope));
+    let folding = folding(&registry::scoped(series)?).filter(|_| !scope.is_empty());
+    Ok(String::from(match (folding, purpose) {
+        (Some(folding), Purpose::Take) => spellings.recorded(series, folding, scope)?,
+        (Some(folding), Purpose::Look) => spellings.of(series, folding, scope),
+        (None, _) => scope,
+    }))
 }
 
 fn key_of(series: &str, folding: Folding, scope: &str) -> String {

@@ -12,6 +12,7 @@ use serialno_core::{Definition, Format, Reset};
 
 use super::{Blueprint, MySql, SQL};
 use crate::engine::sql::sources::scope_of;
+use crate::engine::sql::spellings;
 use crate::engine::stored::Series;
 use crate::engine::tables::Resolved;
 
@@ -84,6 +85,12 @@ pub fn choices(dialect: MySql, wanted: &Blueprint) -> Option<Value> {
     let configurable = wanted.series.values().filter(|it| it.configurable);
     let choices: Vec<Value> = configurable.map(compile).collect();
     (!choices.is_empty()).then(|| choices.into())
+}
+
+/// How the series that are attached to a case-blind scope column hash a scope, if any is.
+pub fn folds(wanted: &Blueprint) -> Option<Value> {
+    let folds = spellings::folds(SQL, wanted, "p_scope");
+    (!folds.is_empty()).then(|| folds.into())
 }
 
 /// A series whose prefix and fiscal year come from variables, so that one text serves them all.

@@ -1,6 +1,6 @@
 //! A user's table, from the information schema.
 
-use serialno_core::plan::{Column, ColumnDefault, ColumnKind, Table, TableKind};
+use serialno_core::plan::{Column, ColumnDefault, ColumnKind, Folding, Table, TableKind};
 
 use super::SQL;
 use crate::connection::{Connection, Row};
@@ -97,7 +97,9 @@ fn column(row: &dyn Row, quotes_defaults: bool) -> Result<Column> {
         room,
         not_null: row.get(4)?,
         default,
-        folds: kind == ColumnKind::Text && row.text(7).is_some_and(|it| !it.ends_with("_bin")),
+        folding: (row.text(7))
+            .filter(|it| kind == ColumnKind::Text && !it.ends_with("_bin"))
+            .map(|it| Folding::Collation(it.to_owned())),
         sql_type,
     })
 }

@@ -204,10 +204,6 @@ impl Dialect for MySql {
         describe::as_text(column, row)
     }
 
-    fn scope_text(&self, source: &Resolved) -> Option<String> {
-        super::triggers::scope_text(self, source)
-    }
-
     fn as_day(&self, column: &Column, series: &sql::Series) -> String {
         let mut day = SQL.name(&column.name);
         // The command's connection shows an instant in UTC.

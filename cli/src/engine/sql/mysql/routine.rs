@@ -104,7 +104,7 @@ impl Routine {
             // Callers that queued behind the first still run the old text. The second outwaits them.
             true => vec![
                 format!("CREATE OR REPLACE {declaration}"),
-                format!("ALTER {} {} SQL SECURITY INVOKER", self.kind, self.name),
+                format!("ALTER {} {} LANGUAGE SQL", self.kind, self.name),
             ],
             false => vec![
                 format!("DROP {} IF EXISTS {}", self.kind, self.name),

@@ -11,12 +11,14 @@ use crate::error::{Error, Result};
 
 /// Each comes after those that it calls, and the procedures before the functions, which a server
 /// may refuse.
-const ROUTINES: [&str; 27] = [
+const ROUTINES: [&str; 29] = [
     "serialno_fail",
     "serialno_in_zone",
     "serialno_day",
     "serialno_check_period",
     "serialno_guard",
+    "serialno_spell_as_definer",
+    "serialno_spell",
     "serialno_created",
     "serialno_take",
     "serialno_refill",
@@ -69,6 +71,7 @@ pub fn reconcile(
     for (file, compiled) in [
         ("serialno_formats", compiled::formats(wanted.series)),
         ("serialno_choices", compiled::choices(dialect, wanted)),
+        ("serialno_folds", compiled::folds(wanted)),
     ] {
         let twins = ["a", "b"].map(|twin| format!("{file}_{twin}"));
         let Some(compiled) = compiled else {

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Value, context};
 
 use super::definers::{account, account_exists, create, create_as};
-use super::words::spellings;
 use super::{Blueprint, MySql, Plan, SQL, Step, catalog, rereading, session};
 use crate::connection::Connection;
 use crate::engine::Fault;
+use crate::engine::sql::spellings;
 use crate::engine::sql::templates::{self, Templates};
 use crate::engine::sql::triggers::{self, Attached, Model};
 use crate::engine::tables::Resolved;
@@ -96,11 +96,11 @@ struct Triggers<'a> {
 }
 
 impl Triggers<'_> {
-    fn body(&self, timing: &str, event: &str, stem: &str, watches: bool) -> String {
+    fn body(&self, timing: &str, event: &str, stem: &str, is_unique: bool) -> String {
         let table_name = SQL.text(&self.attached.table.name);
         let steps = "mysql/triggers/steps.sql";
         let context =
-            context! { table => self.model.clone(), table_name, steps, event, stem, watches };
+            context! { table => self.model.clone(), table_name, steps, event, stem, is_unique };
         let path = format!("mysql/triggers/{timing}.sql");
         triggers::tidy(&self.templates.render(&path, context))
     }
@@ -112,12 +112,11 @@ impl Triggers<'_> {
         format!("serialno_{}", templates::hash(&text))
     }
 
-    /// Whether a proposal first looks for the trigger that confirms it. From MySQL 8 on, the mere
-    /// mention of the catalog slows every statement, so there it is left to a unique index.
-    fn watches(&self) -> bool {
+    /// Whether the table itself refuses a repeat, so that a missing trigger may go unseen for a second.
+    fn is_unique(&self) -> bool {
         let unique = &self.attached.table.table.unique;
         let is_unique = |it: &Resolved| unique.iter().any(|index| index.contains(&it.column.name));
-        self.dialect.mariadb || self.dialect.mysql5 || !self.attached.attachments().all(is_unique)
+        self.attached.attachments().all(is_unique)
     }
 
     /// What follows `CREATE` and the definer. A number is proposed where it was before, and confirmed
@@ -141,7 +140,7 @@ impl Triggers<'_> {
                 "PRECEDES {}",
                 SQL.name(&it.name)
             )),
-            self.body(timing, event, stem, self.watches()),
+            self.body(timing, event, stem, self.is_unique()),
         )
     }
 
@@ -263,7 +262,7 @@ pub fn reconcile(
             model: Model::new(&dialect, attached).into(),
         };
         if let Some(step) = triggers.step(&installed, &taken, wanted.definer) {
-            plan.steps.extend(spellings(dialect, attached));
+            plan.steps.extend(spellings::step(&dialect, SQL, attached));
             plan.steps.extend(attached.steps(step));
         }
     }

@@ -85,7 +85,7 @@ impl Dialect for Postgres {
 
     fn reconcile(&self, db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
         routines::reconcile(db, wanted, plan)?;
-        triggers::reconcile(db, wanted, plan)
+        triggers::reconcile(self, db, wanted, plan)
     }
 
     fn faults(&self, _: &mut Connection, _: &Blueprint) -> Result<Vec<Fault>> {
@@ -148,10 +148,6 @@ impl Dialect for Postgres {
 
     fn as_text(&self, column: &Column, row: &str) -> String {
         values::text(column, row)
-    }
-
-    fn scope_text(&self, source: &Resolved) -> Option<String> {
-        super::triggers::scope_text(&words::Spoken, source)
     }
 
     fn as_day(&self, column: &Column, series: &sql::Series) -> String {

@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Value, context};
 
-use super::SQL;
-use super::words::{Spoken, chooser, spellings};
+use super::words::{Spoken, chooser};
+use super::{Postgres, SQL};
 use crate::connection::Connection;
 use crate::engine::sql::dialect::{Blueprint, Plan, Step};
+use crate::engine::sql::spellings;
 use crate::engine::sql::templates::{self, Templates};
 use crate::engine::sql::triggers::{self, Attached, Model};
 use crate::engine::tables::{Filled, Resolved};
@@ -319,7 +320,12 @@ impl Reconciler {
     }
 }
 
-pub fn reconcile(db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Result<()> {
+pub fn reconcile(
+    dialect: &Postgres,
+    db: &mut Connection,
+    wanted: &Blueprint,
+    plan: &mut Plan,
+) -> Result<()> {
     if plan.newer {
         return Ok(());
     }
@@ -344,7 +350,7 @@ pub fn reconcile(db: &mut Connection, wanted: &Blueprint, plan: &mut Plan) -> Re
     for attached in &tables {
         it.table(attached);
         if let Some(step) = it.take() {
-            plan.steps.extend(spellings(attached));
+            plan.steps.extend(spellings::step(dialect, SQL, attached));
             plan.steps.extend(attached.steps(step));
         }
     }

@@ -37,12 +37,6 @@ pub trait Words {
     /// Whether two values differ in any way, where either may be null.
     fn differ(&self, column: &Column) -> String;
 
-    /// A value that is the same for all spellings that the column takes as one.
-    fn fold(&self, value: &str) -> String;
-
-    /// A query for the spelling of a scope that names its counters.
-    fn spelling(&self, series: &str, fold: &str) -> String;
-
     /// [`choosing`] for a row of a trigger.
     fn choose(&self, column: &Filled, row: &str) -> String;
 
@@ -90,25 +84,6 @@ impl<'a> Attached<'a> {
             }
         })
     }
-
-    /// The attachments whose scope column takes several spellings as one, their series, and that column.
-    pub fn folding(&self) -> impl Iterator<Item = (&'a Resolved, &'a Definition, &'a Column)> {
-        let attachments = self.columns.iter().flat_map(|column| &column.attachments);
-        attachments.filter_map(|&(it, series)| {
-            Some((it, series, it.scope.as_ref().filter(|it| it.folds)?))
-        })
-    }
-
-    /// The step that records those spellings. The sources are read by them, so it comes first.
-    pub fn spellings(&self, statements: Vec<String>) -> Step {
-        Step {
-            name: format!("spellings of the scopes in {}", self.table.name),
-            column: Some(self.columns[0].first().source.to_string()),
-            early: true,
-            statements,
-            ..Step::default()
-        }
-    }
 }
 
 /// The tables that are to have triggers, including those that cannot be compiled now.
@@ -154,18 +129,6 @@ pub fn choosing(language: Language, column: &Filled, row: &str, table: &str) -> 
         "(SELECT CASE{arms} ELSE 0 END FROM (SELECT 1 AS serialno_row{values}) AS {table})"
     );
     query.replace('\n', USERS_BREAK)
-}
-
-/// A source's scope as its counters spell it, in a query on its table.
-pub fn scope_text(words: &dyn Words, source: &Resolved) -> Option<String> {
-    let scope = source.scope.as_ref()?;
-    let (sql, text) = (words.language(), words.as_text(scope, ""));
-    if !scope.folds {
-        return Some(text);
-    }
-    let fold = words.fold(&format!("{}.{}", source.table.sql, sql.name(&scope.name)));
-    let spelling = words.spelling(&sql.text(&source.source.series), &fold);
-    Some(format!("COALESCE(({spelling}), {text})"))
 }
 
 /// A rendered body, indented by its blocks in place of its templates'.

@@ -131,7 +131,7 @@ impl Model {
             name: attached.table.sql.clone(),
             literal: words.language().text(&attached.table.sql),
             has_settings: choices.any(|it| it.configurable),
-            folds: attached.folding().next().is_some(),
+            folds: attached.attachments().any(|it| it.folding().is_some()),
             waits: columns.iter().any(|it| it.waits),
             unconfirmed: Refuser(words, first).of(RowRefusal::Unconfirmed, &[]),
             columns,

@@ -101,7 +101,8 @@ impl Placing {
         let reading = series.read(&stored);
         Self {
             scope: it.scope.as_ref().map(text),
-            fold: (it.scope.as_ref().filter(|it| it.folds)).map(|it| words.fold(&value(it))),
+            fold: (it.folding())
+                .map(|(scope, folding)| sql.fold(folding, &words.as_text(scope, row))),
             raw_scope: it.scope.as_ref().map(value),
             date: it.date.as_ref().map(value),
             day: it.date.as_ref().map(day),
