@@ -19,6 +19,7 @@ pub enum Value<'a> {
 }
 
 type Lookup<'a> = Box<dyn FnMut(&str) -> Option<Settings> + 'a>;
+type Spell<'a> = Box<dyn FnMut(&str) -> Option<String> + 'a>;
 
 /// Finds the counter of each row of a series' sources.
 ///
@@ -29,6 +30,7 @@ pub struct Locator<'a, S = &'a Definition> {
     near: u16,
     dates: HashMap<(Stamp, u8), Option<Date>>,
     lookup: Option<Lookup<'a>>,
+    spell: Option<Spell<'a>>,
     /// The scope that was last looked up, and the series as it has configured it.
     looked_up: Option<String>,
     own: Option<Definition>,
@@ -48,6 +50,7 @@ impl<'a, S: Deref<Target = Definition>> Locator<'a, S> {
             near,
             dates: HashMap::default(),
             lookup: None,
+            spell: None,
             looked_up: None,
             own: None,
             scope: String::new(),
@@ -60,6 +63,12 @@ impl<'a, S: Deref<Target = Definition>> Locator<'a, S> {
     /// configurable. It is asked again whenever the scope differs from the last row's.
     pub fn with_settings(mut self, lookup: impl FnMut(&str) -> Option<Settings> + 'a) -> Self {
         self.lookup = (self.series.configurable).then(|| Box::new(lookup) as Lookup);
+        self
+    }
+
+    /// Counts a number that shows another scope than its row's under the spelling that `spell` gives.
+    pub fn with_spellings(mut self, spell: impl FnMut(&str) -> Option<String> + 'a) -> Self {
+        self.spell = Some(Box::new(spell));
         self
     }
 
@@ -103,7 +112,11 @@ impl<'a, S: Deref<Target = Definition>> Locator<'a, S> {
         let parsed = self
             .series_for(scope)
             .read_value(value, scope, &mut digits)?;
-        let scope = parsed.scope.unwrap_or(scope);
+        let spelt = match (&mut self.spell, parsed.scope) {
+            (Some(spell), Some(shown)) if !same_scope(shown, scope) => spell(shown),
+            _ => None,
+        };
+        let scope = spelt.as_deref().or(parsed.scope).unwrap_or(scope);
         let (reset, year_starts) = (self.series.reset, self.series_for(scope).year_starts);
         let period = match parsed.stamp {
             Stamp::EMPTY if reset == Reset::Never => None,

@@ -89,6 +89,11 @@ impl Definition {
         std::iter::once(self.column_format(integer)).chain(past)
     }
 
+    /// Whether any of its formats, past ones too, prints the scope.
+    pub fn shows_scope(&self) -> bool {
+        self.formats().any(Format::has_scope)
+    }
+
     /// Whether a capital letter can follow a [`Search::prefix`] in place of the digit.
     pub fn searches_meet_letters(&self) -> bool {
         let has_letters = |format: &Format| {

@@ -6,6 +6,7 @@
 {% macro variables() -%}
 DECLARE p_key, v_format, v_prefix, v_zone {{ text }};
 DECLARE v_resets VARCHAR(9);
+DECLARE v_folding VARCHAR(64);
 DECLARE v_year_starts INT;
 DECLARE v_configurable, v_concurrent BOOLEAN;
 DECLARE v_max BIGINT;
@@ -36,11 +37,13 @@ END)
 
 -- Gives p_scope its one spelling, where an attached column takes several as equal.
 {% macro spell(recording) -%}
-IF p_scope <> '' THEN
+IF v_folding IS NOT NULL AND p_scope <> '' THEN
   BEGIN
     DECLARE v_fold VARBINARY(32);
-    {{ call_either("serialno_folds", "p_series, p_scope, v_fold", "v_fold IS NULL") }};
-    IF LENGTH(v_fold) THEN
+    {{ call_either("serialno_folds", "v_folding, p_scope, v_fold", "v_fold IS NULL") }};
+    IF v_fold IS NULL THEN
+      CALL serialno_fail('22023', 'the collation of series ? is not installed. Run serialno migrate.', p_series);
+    ELSEIF LENGTH(v_fold) THEN
 {% if recording %}
       SET p_series = RTRIM(p_series), p_scope = RTRIM(p_scope);
       CALL serialno_spell(p_series, v_fold, p_scope);
@@ -58,8 +61,8 @@ END IF
 {{ refuse_nulls(" OR p_at IS NULL") }};
 BEGIN
   DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
-  {{ newest }} SELECT format, resets, time_zone, year_starts, prefix, configurable, max_no, {{ sql.is_concurrent("mode") }}
-  INTO v_format, v_resets, v_zone, v_year_starts, v_prefix, v_configurable, v_max, v_concurrent
+  {{ newest }} SELECT format, resets, time_zone, year_starts, prefix, folding, configurable, max_no, {{ sql.is_concurrent("mode") }}
+  INTO v_format, v_resets, v_zone, v_year_starts, v_prefix, v_folding, v_configurable, v_max, v_concurrent
   FROM serialno_series WHERE name = p_series AND revision > 0{{ " LOCK IN SHARE MODE" if locks else "" }};
 END;
 {{ refuse_unknown("v_resets IS NULL") }};

@@ -1,6 +1,6 @@
 {#
-The routines that are compiled from the series, as one statement. Most find their series by bisecting on the digest, and
-do nothing for one that they do not know. A branch is planned only when it first runs.
+The routines that are compiled from the series, as one statement. Each finds its series by bisecting on the digest, and
+does nothing for one that it does not know. A branch is planned only when it first runs.
 #}
 {% macro bisect(digest, branches) -%}
 {% if branches | length > 1 -%}
@@ -30,18 +30,6 @@ BEGIN
 RETURN NULL;
 END $$;
 COMMENT ON FUNCTION serialno.compiled IS 'A number in the format of its series, or without a number the key of its counter.';
-
-CREATE OR REPLACE FUNCTION serialno.compiled_scope(series text, scope text, recording boolean) RETURNS text
-LANGUAGE plpgsql AS $$
-BEGIN
-{% for fold, names in folds %}
-IF series IN ({{ names }}) AND scope <> '' THEN
-    RETURN serialno.spell(series, {{ fold }}, scope, recording);
-END IF;
-{% endfor %}
-RETURN scope;
-END $$;
-COMMENT ON FUNCTION serialno.compiled_scope IS 'The one spelling of a scope, where an attached column takes several as equal.';
 
 CREATE OR REPLACE FUNCTION serialno.compiled_choice(
     digest bigint, own serialno.scope_setting, prefix text, time_zone text, year_starts bigint, has_counters boolean

@@ -31,8 +31,12 @@
   {{ place(choice, row, true) }}
   {{ db.read("v_number", "CASE WHEN " ~ choice[row].is_ours ~ " THEN 0 END") }}
   IF v_number IS NOT NULL THEN
-    {{ db.read("v_key", choice[row].key) }}
     {{ db.read("v_number", choice[row].number) }}
+    {% if choice[row].shown_fold %}
+      {{ db.read("v_scope", choice[row].scope_shown) }}
+      {{ db.spell(choice, choice[row].shown_fold) }}
+    {% endif %}
+    {{ db.read("v_key", choice[row].rows_key if choice[row].shown_fold else choice[row].key) }}
     {{ caller() }}
   END IF;
 {% endmacro %}

@@ -20,7 +20,7 @@ CREATE TABLE serialno.spelling (
     scope text NOT NULL
 ) USING heap;
 COMMENT ON TABLE serialno.spelling IS
-    'The spelling that counts for a scope whose column takes several as one, by its series and a hash that they share.';
+    'The spelling that counts for a scope whose column takes several as one, by its series and a hash that they share. The row under a series'' name says how it compares them.';
 
 SELECT pg_catalog.pg_extension_config_dump('serialno.voided', '');
 SELECT pg_catalog.pg_extension_config_dump('serialno.latest_day', '');

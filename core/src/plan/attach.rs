@@ -115,21 +115,27 @@ pub fn check_attachment(
     Ok(attachment.notices())
 }
 
-/// Refuses two attachments of one series whose scope columns disagree on which spellings are one.
-/// The same scope could have a counter for each of them.
+/// Refuses two attachments of one series that disagree on which spellings of a scope are one, since
+/// a scope could have a counter for each. Each comes with its scope column, if it has one.
 pub fn check_folding(
-    (source, scope): (&Source, &Column),
-    (other, its_scope): (&Source, &Column),
+    own: (&Source, Option<&Column>),
+    other: (&Source, Option<&Column>),
 ) -> Result<()> {
-    let are_text = [scope, its_scope].map(|it| it.kind) == [ColumnKind::Text; 2];
-    if !are_text || scope.folding == its_scope.folding {
+    let [folding, its_folding] = [own, other].map(|(source, scope)| match scope {
+        Some(scope) => (scope.kind == ColumnKind::Text).then_some(scope.folding.as_ref()),
+        None => source.scope.as_ref().map(|_| None),
+    });
+    if folding.zip(its_folding).is_none_or(|(a, b)| a == b) {
         return Ok(());
     }
     let reason = format!(
-        "scope_column {} compares text in another way than {}.{}, whose counters it shares",
-        scope.name, other.table, its_scope.name
+        "its scopes are compared in another way than those of {}, whose counters it shares",
+        other.0
     );
-    Err(source.refusal(&reason, "Give both columns one type and collation."))
+    Err((own.0).refusal(
+        &reason,
+        "Give both a scope_column of one type and collation.",
+    ))
 }
 
 struct Attachment<'a> {

@@ -46,6 +46,16 @@ pub enum Folding {
     Collation(String),
 }
 
+impl Folding {
+    /// As it is stored with a series.
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Citext => "citext",
+            Self::Collation(name) => name,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ColumnKind {
     Text,

@@ -88,7 +88,7 @@ impl Language {
 
 /// A series in one language.
 pub struct Series<'a> {
-    definition: &'a Definition,
+    pub definition: &'a Definition,
     language: Language,
     prefix: Expr,
     past_prefixes: Option<Expr>,

@@ -32,6 +32,8 @@ pub struct Reading {
     pub number: String,
     pub scope: String,
     pub key: String,
+    /// The key under the row's scope, whichever the value shows.
+    pub rows_key: String,
 }
 
 /// One way to read a value. The first whose `test` holds decides.
@@ -42,6 +44,7 @@ struct Way {
     number: Expr,
     scope: Expr,
     key: Expr,
+    rows_key: Expr,
 }
 
 impl Series<'_> {
@@ -62,6 +65,7 @@ impl Series<'_> {
             number: first(|way| &way.number),
             scope: first(|way| &way.scope),
             key: first(|way| &way.key),
+            rows_key: first(|way| &way.rows_key),
         }
     }
 
@@ -157,6 +161,7 @@ impl Series<'_> {
             test,
             is_valid: Expr::all(has_key.into_iter().chain([is_dated])),
             number,
+            rows_key: self.key_of(&row_scope(row), period.clone()),
             key: self.key_of(&scope, period),
             scope,
         }

@@ -94,7 +94,15 @@ pub fn forget_series(name: &str) -> Result<()> {
     let keys = KeyRange::of_series(&name);
     records::forget(&keys)?;
     if records::are_kept() {
-        records::delete("spelling", &keys)?;
+        // The row under the series' own name has its folding, which stays.
+        let exact = keys.from.clone();
+        records::delete(
+            "spelling",
+            &KeyRange {
+                exact,
+                ..keys.clone()
+            },
+        )?;
     }
     records::delete("sequence", &keys)
 }

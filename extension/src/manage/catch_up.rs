@@ -5,17 +5,17 @@ use std::rc::Rc;
 use serialno_core::plan::{self, Highest, Occasion};
 use serialno_core::{Definition, Key, Mode, Result, clean_scope};
 
-use super::admin;
+use super::{admin, spellings};
 use crate::modes::concurrent;
-use crate::pg::relation::{Folding, Relation};
+use crate::pg::relation::Relation;
 use crate::pg::{catalog, cursor};
 use crate::store::row::require_writable;
 use crate::store::sources::record::Record;
 use crate::store::sources::registry;
 use crate::store::sources::scan::{self, Open, Scan};
 use crate::store::sources::search::Filter;
-use crate::store::sources::spelling::{self, Purpose, Spellings};
-use crate::store::{counters, locks, records, series, settings};
+use crate::store::sources::spelling::{self, Purpose};
+use crate::store::{counters, locks, records, series};
 use crate::take::counter;
 
 /// Returns how many counters it moved or created.
@@ -30,9 +30,8 @@ pub fn sync(name: &str, scope: Option<&str>) -> Result<i64> {
 
 /// As [`sync`].
 pub fn past_all(series: &Definition, scope: Option<&str>, occasion: Occasion) -> Result<i64> {
-    let (mut scan, highest) = read(series, scope)?;
-    scan.spellings.record()?;
-    move_counters(series, &highest, occasion)
+    let (scan, highest) = read(series, scope)?;
+    move_all(scan, &highest, occasion, scope.is_none())
 }
 
 /// What the sources hold for all counters, or for those of one scope.
@@ -40,6 +39,9 @@ pub fn read<'a>(series: &'a Definition, scope: Option<&str>) -> Result<(Scan<'a>
     let scope = scope.map(clean_scope);
     let sources = scan::open(series, scope)?;
     let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
+    if scope.is_none() {
+        spellings::adopt(&mut scan, &sources)?;
+    }
     let is_of = |key: &str, scope| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope));
     cursor::in_newest_snapshot(|| {
         sources.iter().try_for_each(|open| {
@@ -57,11 +59,8 @@ pub fn read<'a>(series: &'a Definition, scope: Option<&str>) -> Result<(Scan<'a>
 pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Result<()> {
     let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
     let (open, all) = (Open::new(series, record, table)?, Filter::constant(true));
-    if let Some(folding) = open
-        .folding()
-        .filter(|_| open.record.table == open.table.oid)
-    {
-        highest = adopt_spellings(series, folding, &mut scan.spellings)?;
+    if open.record.table == open.table.oid {
+        spellings::adopt(&mut scan, std::slice::from_ref(&open))?;
     }
     cursor::in_newest_snapshot(|| scan.note(&open, &all, |_| true, &mut highest))?;
 
@@ -89,35 +88,23 @@ pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Res
             })?;
         }
     }
-    scan.spellings.record()?;
-    move_counters(series, &highest, Occasion::Asked).map(drop)
+    move_all(scan, &highest, Occasion::Asked, true).map(drop)
 }
 
-/// Has a spelling with settings or counters come before those of the rows. Returns what the other
-/// spellings' counters have issued, since their callers now come to the one that counts.
-fn adopt_spellings(
-    series: &Definition,
-    folding: Folding,
-    spellings: &mut Spellings,
-) -> Result<Highest> {
-    if series.configurable {
-        settings::each(&series.name, |scope, _| {
-            spellings.of(&series.name, folding, scope);
-            Ok(())
-        })?;
+/// After a reading of `every_scope`, the counters of a scope's other spellings are caught up with too.
+fn move_all(
+    mut scan: Scan,
+    highest: &Highest,
+    occasion: Occasion,
+    every_scope: bool,
+) -> Result<i64> {
+    scan.spellings.record()?;
+    let mut moved = move_counters(scan.series, highest, occasion)?;
+    if every_scope {
+        let others = spellings::issued_to_others(scan.series, &mut scan.spellings)?;
+        moved += move_counters(scan.series, &others, Occasion::Routine)?;
     }
-    let (mut issued, mut merged) = (Highest::default(), String::new());
-    counters::each(Some(&series.name), |key, counter| {
-        if let Ok((scope, period)) = series.split(key) {
-            let spelt = spellings.of(&series.name, folding, scope);
-            if spelt != scope && !series.cycle {
-                series.write_key(spelt, period, &mut merged)?;
-                issued.note(&merged, counter.current_no);
-            }
-        }
-        Ok(())
-    })?;
-    Ok(issued)
+    Ok(moved)
 }
 
 /// It locks only the counters that it moves, in the order in which a commit locks them too.

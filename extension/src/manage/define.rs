@@ -10,7 +10,7 @@ use crate::pg::datum::{Row, ToSql};
 use crate::pg::relation::Relation;
 use crate::pg::{catalog, report, spi, time};
 use crate::store::row::require_writable;
-use crate::store::sources::{registry, scan};
+use crate::store::sources::{registry, scan, spelling};
 use crate::store::{counters, locks, series, settings};
 
 /// The columns of `serialno.series` after the name. An earlier release lacks the last two.
@@ -97,6 +97,9 @@ pub fn drop_series(name: &str, cascade: bool) -> Result<()> {
     let hint = "Pass cascade => true to drop them too. Their numbers can then be issued again.";
     plan::check_drop(name, counters::first_key(name)?.as_deref(), hint)?;
     settings::remove_all(&*series::require(name)?)?;
+    if registry::scoped(name)?.is_empty() {
+        spelling::set_folding(name, None)?;
+    }
     spi::execute_as_owner("DELETE FROM serialno.series WHERE name = $1", &[name])
 }
 

@@ -9,5 +9,6 @@ pub mod define;
 pub mod redis;
 pub mod repair;
 pub mod sources;
+mod spellings;
 pub mod suitability;
 pub mod uninstall;

@@ -39,17 +39,20 @@ pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<V
 }
 
 fn check_folding(record: &Record, table: &Relation) -> Result<()> {
-    let scope_of = |record: &Record, table: &Relation| {
-        let scope = describe::outline(table, record.source.scope_column.iter())
-            .columns
-            .pop()?;
-        Some((record.on(table), scope))
+    let described = |record: &Record, table: &Relation| {
+        let mut outline = describe::outline(table, record.source.scope_column.iter());
+        (record.on(table), outline.columns.pop())
     };
-    let Some((source, scope)) = scope_of(record, table) else {
-        return Ok(());
+    let (source, scope) = described(record, table);
+    // A series may have thousands of fixed scopes, and they agree with each other.
+    let others = match scope {
+        Some(_) => registry::of_series(&source.series)?,
+        None => registry::scoped(&source.series)?,
     };
-    let is_other = |it: &&Rc<Record>| (it.table, &it.source.column) != (table.oid, &source.column);
-    (registry::scoped(&source.series)?.iter().filter(is_other))
-        .filter_map(|it| scope_of(it, &Relation::find(it.table)?))
-        .try_for_each(|other| plan::check_folding((&source, &scope), (&other.0, &other.1)))
+    let is_other = |it: &&Rc<Record>| {
+        it.source.attached && (it.table, &it.source.column) != (table.oid, &source.column)
+    };
+    (others.iter().filter(is_other))
+        .filter_map(|it| Some(described(it, &Relation::find(it.table)?)))
+        .try_for_each(|it| plan::check_folding((&source, scope.as_ref()), (&it.0, it.1.as_ref())))
 }

@@ -2,9 +2,7 @@
 //!
 //! Nothing is kept but the scope in use, so a connection's memory does not grow with their number.
 
-use std::ops::Deref;
-
-use serialno_core::{Date, Definition, Error, Locator, Result, Settings, clean_scope, same_scope};
+use serialno_core::{Date, Definition, Error, Result, Settings, clean_scope, same_scope};
 
 use crate::pg::datum::{Row, Text, ToSql};
 use crate::pg::lock::LockMode;
@@ -72,14 +70,6 @@ pub fn remove_all(series: &Definition) -> Result<()> {
     }
     let delete = "DELETE FROM serialno.scope_setting WHERE series = $1";
     spi::execute_as_owner(delete, &[&series.name])
-}
-
-/// A locator that reads each scope's rows under its own settings.
-pub fn locator<'a, S: Deref<Target = Definition>>(series: S, near: u16) -> Locator<'a, S> {
-    let name = series.name.clone();
-    let lookup =
-        move |scope: &str| find(&name, scope).expect("a configurable series has the table");
-    Locator::new(series, near).with_settings(lookup)
 }
 
 /// One series, as the scope that was last asked for has configured it.

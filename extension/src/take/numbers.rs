@@ -9,11 +9,11 @@ use super::counter;
 use super::standing::standing;
 use crate::pg::any::{Any, Returned};
 use crate::pg::catalog;
+use crate::pg::relation::Folding;
 use crate::pg::site::Site;
 use crate::pg::time::Moment;
 use crate::store::cache::Cached;
 use crate::store::settings::Configured;
-use crate::store::sources::registry::{self, Records};
 use crate::store::sources::spelling::{self, Purpose};
 use crate::store::{series, year_lock};
 
@@ -25,8 +25,8 @@ pub struct Numberer {
     /// Used only where the series is configurable.
     configured: Configured,
     year_can_vary: bool,
-    /// The series' attachments that have a scope column, once a call has asked.
-    scoped: Option<Records>,
+    /// None until a call has asked.
+    folding: Option<Option<Folding>>,
     scope: String,
     /// None until `key` and `printer` are those of `series`, `scope` and this date.
     date: Option<Date>,
@@ -40,7 +40,7 @@ impl Numberer {
     #[inline]
     pub fn series(&mut self, name: &str) -> Result<&Definition> {
         if self.series.fresh().is_none_or(|series| series.name != name) {
-            (self.date, self.scoped) = (None, None);
+            (self.date, self.folding) = (None, None);
             self.series = Cached::load(|| series::require(name))?;
             self.configured = Configured::default();
             self.year_can_vary = self.definition().year_can_vary();
@@ -53,13 +53,10 @@ impl Numberer {
         self.series.last().expect("a series was chosen")
     }
 
-    /// Whether a scope may have other spellings.
     #[inline]
-    fn folds(&mut self) -> Result<bool> {
-        if self.scoped.is_none() {
-            self.scoped = Some(registry::scoped(&self.definition().name)?);
-        }
-        Ok(self.scoped.as_ref().and_then(spelling::folding).is_some())
+    fn folding(&mut self) -> Option<Folding> {
+        let name = &self.series.last().expect("a series was chosen").name;
+        *(self.folding).get_or_insert_with(|| spelling::folding(name))
     }
 
     /// Turns to the counter of `scope` at `moment`, in order to take from it.
@@ -183,8 +180,13 @@ fn with_counter<T>(
     let moment = when(buffer).map_err(naming(series))?;
     let mut scope = scope.map_or(Ok(""), |scope| read_scope(name, scope, buffer))?;
     let spelt;
-    if !scope.is_empty() && numberer.folds()? {
-        spelt = spelling::spelt(&numberer.definition().name, scope, purpose)?;
+    if !scope.is_empty() && numberer.folding().is_some() {
+        spelt = spelling::spelt_by(
+            numberer.folding(),
+            &numberer.definition().name,
+            scope,
+            purpose,
+        )?;
         scope = &spelt;
     }
     match purpose {
@@ -241,9 +243,7 @@ pub fn next_serial(mut site: Site<ConstantKey>) -> Result<i64> {
     }
     let (module, ym) = (site.argument("module")?, site.argument("ym")?);
     // A recorded spelling can be rolled back.
-    if site.is_constant()
-        && spelling::folding(&registry::scoped(Definition::NEXT_SERIAL)?).is_none()
-    {
+    if site.is_constant() && !folds(Definition::NEXT_SERIAL)? {
         let key = Cached::load(|| with_serial(module, ym, |key| Ok(key.as_str().to_owned())))?;
         if let Ok(mut kept) = site.kept.try_borrow_mut() {
             *kept = key;
@@ -254,6 +254,14 @@ pub fn next_serial(mut site: Site<ConstantKey>) -> Result<i64> {
         ym,
         |key| Ok(counter::take(key, Count::ONE)?.first()),
     )
+}
+
+fn folds(name: &str) -> Result<bool> {
+    let mut scratch = SCRATCH.take().unwrap_or_default();
+    scratch.numberer.series(name)?;
+    let folds = scratch.numberer.folding().is_some();
+    SCRATCH.set(Some(scratch));
+    Ok(folds)
 }
 
 pub fn next_serials(module: Any, ym: Any, n: i64) -> Result<Run> {

@@ -21,6 +21,7 @@ choosing: BEGIN
   DECLARE p_key, v_shape, v_prefix, v_zone, v_series_zone {{ text }};
   DECLARE v_past {{ long_text }};
   DECLARE v_resets VARCHAR(9);
+  DECLARE v_folding VARCHAR(64);
   DECLARE v_year_starts, v_series_year_starts INT;
   DECLARE v_start, v_step, v_last, v_upcoming, v_found BIGINT;
   DECLARE v_configurable, v_concurrent, v_known, v_has_counters, v_is_fresh BOOLEAN DEFAULT FALSE;
@@ -31,8 +32,8 @@ choosing: BEGIN
   {{ documents.refuse_nulls("") }};
   {{ sql.refuse_replica("p_series") }};
   {{ newest }} SELECT CONCAT_WS(':', name, resets, year_starts, max_no, format),
-    resets, time_zone, year_starts, start_no, step, configurable, mode = 'concurrent'
-  INTO v_shape, v_resets, v_series_zone, v_series_year_starts, v_start, v_step, v_configurable, v_concurrent
+    resets, time_zone, year_starts, start_no, step, folding, configurable, mode = 'concurrent'
+  INTO v_shape, v_resets, v_series_zone, v_series_year_starts, v_start, v_step, v_folding, v_configurable, v_concurrent
   FROM serialno_series WHERE name = p_series AND revision > 0 LOCK IN SHARE MODE;
   {{ documents.refuse_unknown("v_resets IS NULL") }};
   IF NOT v_configurable THEN

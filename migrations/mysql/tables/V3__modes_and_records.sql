@@ -6,7 +6,8 @@ SET @serialno_statement = IF(
   'ALTER TABLE serialno_series
     ADD mode VARCHAR(10) NOT NULL DEFAULT ''gapless'',
     ADD configurable BOOLEAN NOT NULL DEFAULT FALSE,
-    ADD prefix VARCHAR(32)');
+    ADD prefix VARCHAR(32),
+    ADD folding VARCHAR(64) COMMENT ''The collation in which several spellings of a scope are one''');
 PREPARE serialno_statement FROM @serialno_statement;
 EXECUTE serialno_statement;
 

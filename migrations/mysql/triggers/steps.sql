@@ -168,12 +168,13 @@
     That is slow, so under a unique index a connection that has seen its last proposal confirmed looks once
     a second. Where it is missing, v_alone is set, and a proposal that it left is taken after all. -#}
 {% macro watch(column, choice, event) %}
-  {% set lookup %}information_schema.triggers WHERE trigger_name = '{{ stem }}_{{ "inserted" if event == "insert" else "updated" }}' AND event_object_schema = DATABASE(){% endset %}
+  {% set end = "inserted" if event == "insert" else "updated" %}
+  {% set lookup = "information_schema.triggers WHERE event_object_schema = DATABASE()" %}
   IF NOT {{ has_looked(column) }} THEN
-    SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }} AND event_object_table = {{ table_name }};
+    SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }} AND event_object_table = {{ table_name }} AND trigger_name LIKE 'serialno%{{ end }}';
     IF v_alone THEN
       {#- The table may have been renamed. This look is slower. #}
-      SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }};
+      SELECT COUNT(*) = 0 INTO v_alone FROM {{ lookup }} AND trigger_name = '{{ stem }}_{{ end }}';
     END IF;
     SET {{ note(column, "looked") }} = IF(v_alone, NULL, @@timestamp);
     IF v_alone AND {{ note(column, "number") }} IS NOT NULL THEN

@@ -1,5 +1,5 @@
 {# From a series, a scope and a date to a counter's key and a formatted number. #}
-{% from "postgres/routines/macros.sql" import checked, entry, keeps_snapshot, tenant %}
+{% from "postgres/routines/macros.sql" import checked, entry, keeps_snapshot %}
 {# A date comes in one of three arguments, by its type. #}
 {% set date = "day date, instant timestamptz, written text" %}
 
@@ -45,6 +45,20 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serialno.spell IS 'The spelling that names a scope''s counters, which is the first one seen.';
 
+CREATE OR REPLACE FUNCTION serialno.spell_call(s serialno.series, scope text, recording boolean) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    fold bigint;
+BEGIN
+    IF s.folding = 'citext' THEN
+        fold := {{ citext_fold }};
+    ELSIF to_regcollation(s.folding) IS NOT NULL THEN
+        EXECUTE format('SELECT ' || {{ collated_fold }}, to_regcollation(s.folding)) INTO fold USING scope;
+    END IF;
+    RETURN serialno.spell(s.name, fold, scope, recording AND scope <> '');
+END $$;
+COMMENT ON FUNCTION serialno.spell_call IS 'The same for the scope of a call, by the folding of its series.';
+
 CREATE OR REPLACE FUNCTION serialno.day_written(series text, written text, zone text, as_month boolean) RETURNS date
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -68,7 +82,7 @@ COMMENT ON FUNCTION serialno.day_written IS 'The day of a date, a timestamp or a
 
 CREATE OR REPLACE FUNCTION serialno.locate(
     series text, scope text, {{ date }}, as_month boolean, taking boolean,
-    OUT s serialno.series, OUT own serialno.scope_setting, OUT dated date, OUT k text
+    OUT s serialno.series, OUT own serialno.scope_setting, OUT spelt text, OUT dated date, OUT k text
 )
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -83,7 +97,11 @@ BEGIN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('series "%s" is not defined', left(series, 200)),
                 HINT = 'Put it in serialno.toml and run `serialno apply`.';
-        ELSIF s.configurable THEN
+        ELSIF s.folding IS NOT NULL THEN
+            scope := serialno.spell_call(s, scope, taking);
+        END IF;
+        spelt := scope;
+        IF s.configurable THEN
             own := serialno.own_settings(s.name, scope, taking);
         END IF;
         zone := coalesce(own.time_zone, s.time_zone);
@@ -110,27 +128,27 @@ BEGIN
     END IF;
     PERFORM serialno.refuse_stale(s.name);
 END $$;
-COMMENT ON FUNCTION serialno.locate IS 'The definition, settings, day and key of a document.';
+COMMENT ON FUNCTION serialno.locate IS 'The definition, settings, scope, day and key of a document.';
 
 CREATE OR REPLACE FUNCTION serialno.take_number(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant("series", "scope", "true") }};
+    tenant text COLLATE "C" := serialno.scope_text(series, scope);
     d record := serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, true);
     number bigint := (serialno.take_run(d.s, d.k COLLATE "C", 1)).first;
 BEGIN
     IF (d.s).configurable THEN
         -- It may have waited for a change of both the number and the prefix.
-        d.own := serialno.own_settings((d.s).name, tenant, false);
+        d.own := serialno.own_settings((d.s).name, d.spelt, false);
     END IF;
-    RETURN serialno.compiled((d.s).digest, d.own, tenant, d.dated, number);
+    RETURN serialno.compiled((d.s).digest, d.own, d.spelt COLLATE "C", d.dated, number);
 END $$;
 COMMENT ON FUNCTION serialno.take_number IS 'What next_number does.';
 
 CREATE OR REPLACE FUNCTION serialno.take_serial(module anycompatible, {{ date }}) RETURNS bigint
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant(builtin.name, "module", "true") }};
+    tenant text COLLATE "C" := serialno.scope_text({{ builtin.name }}, module);
     d record := serialno.locate({{ builtin.name }}, tenant, day, instant, written COLLATE "C", true, true);
 BEGIN
     RETURN (serialno.take_run(d.s, d.k COLLATE "C", 1)).first;
@@ -140,7 +158,7 @@ COMMENT ON FUNCTION serialno.take_serial IS 'What next_serial does.';
 CREATE OR REPLACE FUNCTION serialno.take_serials(module anycompatible, {{ date }}, n bigint) RETURNS SETOF bigint
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant(builtin.name, "module", "true") }};
+    tenant text COLLATE "C" := serialno.scope_text({{ builtin.name }}, module);
     d record := serialno.locate({{ builtin.name }}, tenant, day, instant, written COLLATE "C", true, true);
 BEGIN
     RETURN QUERY SELECT serialno.take_many(d.k, n);
@@ -150,7 +168,7 @@ COMMENT ON FUNCTION serialno.take_serials IS 'What next_serials does.';
 CREATE OR REPLACE FUNCTION serialno.find_key(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant("series", "scope", "false") }};
+    tenant text COLLATE "C" := serialno.scope_text(series, scope);
 BEGIN
     RETURN (serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, false)).k;
 END $$;
@@ -159,7 +177,7 @@ COMMENT ON FUNCTION serialno.find_key IS 'What serialno.key does.';
 CREATE OR REPLACE FUNCTION serialno.find_preview(series text, scope anycompatible, {{ date }}) RETURNS text
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant("series", "scope", "false") }};
+    tenant text COLLATE "C" := serialno.scope_text(series, scope);
     d record := serialno.locate(series COLLATE "C", tenant, day, instant, written COLLATE "C", false, false);
     k text COLLATE "C" := d.k;
     number bigint;
@@ -168,6 +186,6 @@ BEGIN
         number := serialno.next_in_lanes(k);
     END IF;
     number := coalesce(number, serialno.first_after(d.s, k, (SELECT q FROM serialno.sequence q WHERE q.key = k), 1));
-    RETURN coalesce(serialno.compiled((d.s).digest, d.own, tenant, d.dated, number), serialno.refuse_snapshot(series));
+    RETURN coalesce(serialno.compiled((d.s).digest, d.own, d.spelt COLLATE "C", d.dated, number), serialno.refuse_snapshot(series));
 END $$;
 COMMENT ON FUNCTION serialno.find_preview IS 'What serialno.preview does.';

@@ -10,11 +10,6 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enab
 CASE WHEN length(rtrim({{ key }}, ' ')) <= {{ max_key }} THEN rtrim({{ key }}, ' ') ELSE serialno.refuse_key({{ key }}) END
 {%- endmacro %}
 
-{# A scope as the keys of its series hold it. #}
-{% macro tenant(series, scope, recording) -%}
-serialno.compiled_scope(rtrim({{ series }}, ' ') COLLATE "C", serialno.scope_text({{ series }}, {{ scope }}) COLLATE "C", {{ recording }})
-{%- endmacro %}
-
 {# The advisory lock that callers of a series share, and a change of it takes alone. One of 32. #}
 {% macro gate(name) -%}
 1936028265, hashtext({{ name }} COLLATE "C") & 31

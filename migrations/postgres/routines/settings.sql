@@ -1,5 +1,5 @@
 {# Each scope's own prefix, time zone and fiscal year. #}
-{% from "postgres/routines/macros.sql" import entry, tenant, top %}
+{% from "postgres/routines/macros.sql" import entry, top %}
 
 CREATE OR REPLACE FUNCTION serialno.own_settings(series text, scope text, taking boolean DEFAULT true) RETURNS serialno.scope_setting
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
@@ -46,10 +46,10 @@ CREATE OR REPLACE FUNCTION serialno.configure(
 ) RETURNS void
 {{ entry() }} AS $$
 DECLARE
-    tenant text COLLATE "C" := {{ tenant("series", "scope", "true") }};
+    tenant text COLLATE "C" := serialno.scope_text(series, scope);
     d record := serialno.locate(series COLLATE "C", tenant, NULL, now(), NULL, false, false);
     s serialno.series := serialno.enter((d.s).name);
-    stem text COLLATE "C" := s.name || CASE tenant WHEN '' THEN '' ELSE ':' || tenant END;
+    stem text COLLATE "C";
     k text COLLATE "C";
     old serialno.scope_setting;
     own serialno.scope_setting;
@@ -63,6 +63,8 @@ BEGIN
             MESSAGE = format('cannot configure "%s": the series is not configurable', s.name),
             HINT = 'Define it with configurable = true.';
     END IF;
+    tenant := serialno.spell_call(s, tenant, true);
+    stem := s.name || CASE tenant WHEN '' THEN '' ELSE ':' || tenant END;
     INSERT INTO serialno.scope_setting AS t (series, scope) VALUES (s.name, tenant)
     ON CONFLICT ON CONSTRAINT scope_setting_pkey DO UPDATE SET counting = t.counting RETURNING t.* INTO old;
     has_counters := EXISTS (

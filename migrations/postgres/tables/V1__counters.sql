@@ -30,11 +30,13 @@ CREATE TABLE IF NOT EXISTS serialno.series (
     past_formats text[] NOT NULL,
     configurable boolean NOT NULL DEFAULT false,
     prefix       text,
-    digest       bigint
+    digest       bigint,
+    folding      text
 );
 COMMENT ON TABLE serialno.series IS
     'One row for each defined series, which governs the key equal to its name and every key that starts with "name:". Change it with serialno apply.';
 COMMENT ON COLUMN serialno.series.digest IS 'Ties the definition to the routines and triggers that were compiled from it.';
+COMMENT ON COLUMN serialno.series.folding IS 'citext or the collation, where an attached column has taken several spellings of a scope as one.';
 
 CREATE TABLE IF NOT EXISTS serialno.source (
     series        text COLLATE "C",

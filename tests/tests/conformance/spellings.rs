@@ -202,8 +202,56 @@ on_every_edition! {
             "[series.s]\nattach = [{{ table = 'doc', column = 'no', scope_column = 'tenant' }},
                {{ table = 'note', column = 'no', scope_column = '{scope}' }}]"
         );
-        site.refuses(&file("tenant"), "compares text in another way");
+        site.refuses(&file("tenant"), "compared in another way");
+        site.refuses(&file("x").replace("scope_column = 'x'", "scope = 'ACME'"), "compared in another way");
         site.apply(&file("shop"));
+    }
+
+    fn calls_keep_their_counter_after_detaching(site) {
+        create_documents(site, case_blind(site));
+        site.apply(&format!("{SERIES}{ATTACH}"));
+        assert_eq!([document(site, "ACME"), call(site, "acme")], ["INV-1/27", "INV-2/27"]);
+        site.serialno.apply_with(format!("{SERIES}max = 9000"), &["--prune"]).ok();
+        site.run("DROP TABLE doc");
+        site.serialno.ok(&["migrate"]);
+        assert_eq!(call(site, "acme"), "INV-3/27");
+    }
+
+    fn calls_tell_spellings_apart_once_the_column_does(site) {
+        create_documents(site, case_blind(site));
+        let file = format!("{SERIES}{ATTACH}");
+        site.apply(&file);
+        assert_eq!(document(site, "ACME"), "INV-1/27");
+        site.run(site.pick(
+            "ALTER TABLE doc ALTER tenant TYPE text",
+            "ALTER TABLE doc MODIFY tenant varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+        ));
+        site.apply(&file);
+        assert_eq!([call(site, "acme"), document(site, "acme"), call(site, "ACME")], ["INV-1/27", "INV-2/27", "INV-2/27"]);
+    }
+
+    fn what_is_caught_up_with_counts_for_every_spelling(site) {
+        create_documents(site, case_blind(site));
+        site.run("CREATE TABLE history (tenant varchar(9), no varchar(20))");
+        let file = format!("{SERIES}{ATTACH}\nsource = [{{ table = 'history', column = 'no', scope_column = 'tenant' }}]");
+        site.apply(&file);
+        site.run(&site.under("restoring", "INSERT INTO doc (tenant, no) VALUES ('ACME', 'INV-7/27')"));
+        site.serialno.ok(&["sync", "invoice"]);
+        assert_eq!(call(site, "acme"), "INV-8/27");
+        site.run("INSERT INTO history VALUES ('Acme', 'INV-900/27')");
+        site.serialno.ok(&["advance", "invoice:BETA:2027", "30"]);
+        site.apply(&file);
+        assert_eq!([call(site, "acme"), document(site, "beta")], ["INV-901/27", "INV-31/27"]);
+    }
+
+    fn an_own_number_that_shows_another_spelling_moves_the_counter(site) {
+        create_documents(site, case_blind(site));
+        site.run("INSERT INTO doc (tenant, no) VALUES ('acme', 'acme-1'), ('acme', 'Acme-2')");
+        site.apply(&format!("[series.invoice]\nformat = '{{scope}}-{{n}}'\n{ATTACH}"));
+        site.run("INSERT INTO doc (tenant, no) VALUES ('ACME', NULL), ('ACME', 'ACME-4'), ('acme', 'aCME-5')");
+        site.serialno.ok(&["rewind", "invoice:acme"]);
+        assert_eq!((site.audit("invoice"), site.check()), (vec![], vec![]));
+        assert_eq!(document(site, "Acme"), "acme-6");
     }
 
     #[needs(mysql)]

@@ -82,7 +82,7 @@ fn column(row: &dyn Row) -> Result<Column> {
     let folding = match row.named::<Option<String>>("blind")? {
         _ if base == "citext" => Some(Folding::Citext),
         Some(name) => {
-            let parts = [row.named("nspname")?, name].map(|it| without_dollars(&it));
+            let parts = [row.named("nspname")?, name].map(|it| Language::Postgres.name(&it));
             Some(Folding::Collation(parts.join(".")))
         }
         None => None,
@@ -101,12 +101,6 @@ fn column(row: &dyn Row) -> Result<Column> {
         default,
         folding,
     })
-}
-
-/// A quoted name that can stand between dollar quotes.
-fn without_dollars(name: &str) -> String {
-    let quoted = Language::Postgres.name(name);
-    format!("U&{}", quoted.replace('\\', "\\\\").replace('$', "\\0024"))
 }
 
 fn unique_indexes(db: &mut Connection, table: u64) -> Result<Vec<Vec<String>>> {

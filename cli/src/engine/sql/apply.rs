@@ -87,6 +87,9 @@ impl Session<'_> {
             let readings = self.read_all(&deployment)?;
             self.catch_up_all(&deployment, &readings, &mut moved)?;
         }
+        for name in deployment.wanted.series.keys() {
+            self.merge_spellings(&deployment.series[name], deployment.sources_of(name))?;
+        }
         moved
             .into_iter()
             .for_each(|(name, count)| done.caught_up(name, count));

@@ -5,7 +5,7 @@ use serialno_core::{Audit, Definition, Source};
 
 use super::Session;
 use super::dialect::Lock;
-use super::sources::{Resolution, locator};
+use super::sources::Resolution;
 use crate::catalog::Catalog;
 use crate::engine::stored::Keys;
 use crate::engine::tables::Resolved;
@@ -43,13 +43,8 @@ impl Session<'_> {
     ) -> Result<()> {
         let keys = KeyRange::of_series(&series.name);
         let edition = self.dialect.edition();
-        let settings = records::settings(self.db, series)?;
-        let mut audit = Audit::new(
-            series,
-            locator(series, &settings),
-            edition,
-            Audit::DEFAULT_BUDGET,
-        );
+        let locator = self.locator(series, &Vec::from_iter(sources.iter().map(|it| it.0)))?;
+        let mut audit = Audit::new(series, locator, edition, Audit::DEFAULT_BUDGET);
         loop {
             self.each_counter(Keys::Within(&keys), Lock::No, |key, counter| {
                 audit.counter(key.as_str(), counter);

@@ -114,16 +114,15 @@ impl<'a> Deployment<'a> {
         Ok(())
     }
 
-    fn check_folding<'r>(&'r self, it: &'r Resolved) -> Result<()> {
-        let scoped = |it: &'r Resolved| {
-            let scope = it.scope.as_ref().filter(|_| it.source.attached)?;
-            Some((&it.source, scope))
-        };
-        let Some(own) = scoped(it) else {
-            return Ok(());
-        };
-        let mut others = self.sources_of(&it.source.series).filter_map(scoped);
-        Ok(others.try_for_each(|other| plan::check_folding(own, other))?)
+    fn check_folding(&self, it: &Resolved) -> Result<()> {
+        let others = self.sources_of(&it.source.series);
+        for other in others.filter(|other| it.source.attached && other.source.attached) {
+            plan::check_folding(
+                (&it.source, it.scope.as_ref()),
+                (&other.source, other.scope.as_ref()),
+            )?;
+        }
+        Ok(())
     }
 
     /// The sources that are new, or whose series changes.

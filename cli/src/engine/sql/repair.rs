@@ -35,12 +35,16 @@ impl Session<'_> {
         let catalog = self.up_to_date_catalog()?;
         let series = catalog.require(name)?;
         let sources = self.sources_for(&catalog, &series.name, scope)?;
-        let scope = scope.map(|it| self.spelt(&sources, it)).transpose()?;
+        let scope = scope
+            .map(|it| self.spelt(series, &sources, it))
+            .transpose()?;
         let dialect = self.dialect;
         let highest = self.db.transaction(dialect.begin_snapshot(), |db| {
             Session { db, dialect }.highest(series, &sources, scope.as_deref())
         })?;
-        self.transaction(|it| it.catch_up(series, &highest, Occasion::Asked))
+        let moved = self.transaction(|it| it.catch_up(series, &highest, Occasion::Asked))?;
+        self.merge_spellings(series, &sources)?;
+        Ok(moved)
     }
 
     pub(super) fn rewind(&mut self, key: Key) -> Result<Option<i64>> {
@@ -90,7 +94,7 @@ impl Session<'_> {
         let catalog = self.up_to_date_catalog()?;
         let series = catalog.require(name)?;
         let sources = self.sources_for(&catalog, &series.name, Some(scope))?;
-        let scope = &self.spelt(&sources, scope)?;
+        let scope = &self.spelt(series, &sources, scope)?;
         let lock = match series.mode {
             Mode::Gapless => Lock::Share,
             _ => Lock::Update,

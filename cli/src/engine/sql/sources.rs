@@ -1,10 +1,8 @@
 //! Finding the sources in the application's tables, and reading the numbers in their rows.
 
-use std::collections::BTreeMap;
-
 use serialno_core::plan::{ColumnKind, Highest};
 use serialno_core::sql::{self, Language, Own};
-use serialno_core::{At, Definition, Key, Locator, Settings, Source, SourceRow, Value};
+use serialno_core::{At, Definition, Key, Locator, Source, SourceRow, Value};
 use time::OffsetDateTime;
 
 use super::dialect::{Blueprint, Dialect};
@@ -70,15 +68,6 @@ impl Resolution {
     }
 }
 
-/// A locator for rows of any period, given what the series' scopes have chosen.
-pub fn locator<'a>(
-    series: &'a Definition,
-    settings: &'a BTreeMap<String, Settings>,
-) -> Locator<'a> {
-    let locator = Locator::new(series, OffsetDateTime::now_utc().year() as u16);
-    locator.with_settings(|scope| settings.get(scope).cloned())
-}
-
 impl Session<'_> {
     pub(super) fn resolve(
         &mut self,
@@ -88,6 +77,20 @@ impl Session<'_> {
         tables.resolve(source, |name| self.dialect.describe(self.db, name))
     }
 
+    /// A locator for the rows of `sources`, in any period.
+    pub(super) fn locator<'a>(
+        &mut self,
+        series: &'a Definition,
+        sources: &[&Resolved],
+    ) -> Result<Locator<'a>> {
+        let settings = records::settings(self.db, series)?;
+        let spellings = self.shown_spellings(series, sources)?;
+        let locator = Locator::new(series, OffsetDateTime::now_utc().year() as u16);
+        Ok(locator
+            .with_settings(move |scope| settings.get(scope).cloned())
+            .with_spellings(move |scope| spellings.get(scope).cloned()))
+    }
+
     /// The highest number that `sources` hold for each counter of `series`, or of one of its scopes.
     pub(super) fn highest<'a>(
         &mut self,
@@ -95,8 +98,8 @@ impl Session<'_> {
         sources: impl IntoIterator<Item = &'a Resolved>,
         only: Option<&str>,
     ) -> Result<Highest> {
-        let settings = records::settings(self.db, series)?;
-        let (mut highest, mut locator) = (Highest::default(), locator(series, &settings));
+        let sources: Vec<&Resolved> = sources.into_iter().collect();
+        let (mut highest, mut locator) = (Highest::default(), self.locator(series, &sources)?);
         let is_wanted = |key: &str| {
             only.is_none_or(|scope| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope)))
         };

@@ -1,15 +1,17 @@
 //! One spelling for each scope, where an attached scope column takes `acme` and `Acme` as one.
 //!
 //! It is recorded under a hash that the others share. Triggers and calls record the first that they meet.
+//! Calls go by the folding that is stored with the series, which outlasts the attachment: otherwise
+//! a second spelling would then count from the start.
 
 use std::collections::BTreeMap;
 
-use serialno_core::plan::{Folding, KeyRange};
-use serialno_core::sql::Language;
+use serialno_core::plan::{ColumnKind, Folding, KeyRange};
+use serialno_core::sql::{Language, Stored};
 use serialno_core::{Date, Definition};
 
 use super::Session;
-use super::dialect::{Blueprint, Dialect, Step};
+use super::dialect::{Dialect, Step};
 use super::triggers::Attached;
 use crate::engine::records;
 use crate::engine::stored::Keys;
@@ -26,26 +28,30 @@ pub fn spelt(language: Language, series: &str, folding: &Folding, text: &str) ->
     )
 }
 
-/// For each way of folding, the hash of `scope` and a list of the series that fold so.
-pub fn folds(language: Language, wanted: &Blueprint, scope: &str) -> Vec<(String, String)> {
-    let mut by_series = BTreeMap::new();
-    for (it, series) in wanted.filled.iter().flat_map(|it| &it.attachments) {
-        by_series.extend(it.folding().map(|(_, folding)| (&series.name, folding)));
-    }
-    let mut by_folding = BTreeMap::<_, Vec<_>>::new();
-    for (name, folding) in by_series {
-        let names = by_folding.entry(folding).or_default();
-        names.push(language.text(name));
-    }
-    let compile = |(folding, names): (_, Vec<_>)| (language.fold(folding, scope), names.join(", "));
-    by_folding.into_iter().map(compile).collect()
-}
-
-/// Records the spellings that are in use before anything else can. The sources are read by them.
-pub fn step(dialect: &dyn Dialect, language: Language, attached: &Attached) -> Option<Step> {
-    let mut statements = Vec::new();
+/// The steps that come with new triggers. The first records the spellings in use before anything else
+/// can, since the sources are read by them. The second has calls follow.
+pub fn steps(dialect: &dyn Dialect, language: Language, attached: &Attached) -> Vec<Step> {
+    let mut steps = Vec::new();
     for &(it, series) in attached.columns.iter().flat_map(|it| &it.attachments) {
+        let step = |name: &str, early, statements| Step {
+            name: format!("{name} of the scopes in {}", it.source),
+            column: Some(it.source.to_string()),
+            early,
+            statements,
+            ..Step::default()
+        };
         let Some((scope, folding)) = it.folding() else {
+            if it
+                .scope
+                .as_ref()
+                .is_some_and(|it| it.kind == ColumnKind::Text)
+            {
+                steps.push(step(
+                    "comparison",
+                    false,
+                    vec![storing(language, series, None)],
+                ));
+            }
             continue;
         };
         let in_use = InUse {
@@ -54,26 +60,34 @@ pub fn step(dialect: &dyn Dialect, language: Language, attached: &Attached) -> O
             series,
             folding,
         };
-        let scope = dialect.as_text(scope, "");
-        let merging = (!series.cycle).then(|| in_use.merging());
-        for statement in [in_use.recording(it, &scope)].into_iter().chain(merging) {
+        let rows = format!(
+            "UNION ALL SELECT RTRIM({}) COLLATE {}, 0 FROM {} WHERE {} IS NOT NULL",
+            dialect.as_text(scope, ""),
             match language {
-                Language::Postgres => statements.push(statement),
-                // The rows are read without locks, and a scope that the column cannot hold is no error.
-                Language::MySql => statements.extend([
-                    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED".into(),
-                    statement.replacen("INSERT", "INSERT IGNORE", 1),
-                ]),
-            }
-        }
+                Language::Postgres => "pg_catalog.\"C\"",
+                Language::MySql => "utf8mb4_bin",
+            },
+            it.table.sql,
+            language.name(&it.column.name),
+        );
+        let adoption = [
+            vec![storing(language, series, Some(folding))],
+            in_use.merging(),
+        ]
+        .concat();
+        steps.push(step("spellings", true, in_use.recording(&rows)));
+        steps.push(step("comparison", false, adoption));
     }
-    (!statements.is_empty()).then(|| Step {
-        name: format!("spellings of the scopes in {}", attached.table.name),
-        column: Some(attached.columns[0].first().source.to_string()),
-        early: true,
-        statements,
-        ..Step::default()
-    })
+    steps
+}
+
+fn storing(language: Language, series: &Definition, folding: Option<&Folding>) -> String {
+    format!(
+        "UPDATE {} SET folding = NULLIF({1}, '') WHERE name = {2} AND COALESCE(folding, '') <> {1}",
+        records::names(language).series,
+        language.text(folding.map_or("", Folding::as_str)),
+        language.text(&series.name),
+    )
 }
 
 struct InUse<'a> {
@@ -98,36 +112,34 @@ impl InUse<'_> {
         )
     }
 
-    /// A spelling that has settings comes first, then one with counters, and then the one in most rows.
-    fn recording(&self, source: &Resolved, scope: &str) -> String {
+    /// A spelling that has settings comes first, then one with counters, and then the one in most `rows`.
+    fn recording(&self, rows: &str) -> Vec<String> {
         let (language, names) = (self.language, records::names(self.language));
-        let (exactly, ending) = match language {
-            Language::Postgres => ("pg_catalog.\"C\"", " ON CONFLICT DO NOTHING"),
-            Language::MySql => ("utf8mb4_bin", ""),
-        };
         let (series, fold) = (
             language.text(&self.series.name),
             language.fold(self.folding, "spelt"),
         );
-        format!(
+        self.leniently(format!(
             "INSERT INTO {} (series, fold, scope) SELECT {series}, {fold}, spelt FROM (
                SELECT spelt, MAX(standing) AS standing, COUNT(*) AS uses FROM (
-                 SELECT RTRIM({scope}) COLLATE {exactly} AS spelt, 0 AS standing FROM {} WHERE {} IS NOT NULL
-                 UNION ALL SELECT spelt, 1 FROM ({}) counters
-                 UNION ALL SELECT scope, 2 FROM {} WHERE series = {series} AND COALESCE(prefix, time_zone, CAST(year_starts AS CHAR(2))) IS NOT NULL
+                 SELECT scope AS spelt, 2 AS standing FROM {}
+                 WHERE series = {series} AND (prefix IS NOT NULL OR time_zone IS NOT NULL OR year_starts IS NOT NULL)
+                 UNION ALL SELECT spelt, 1 FROM ({}) counters {rows}
                ) seen GROUP BY spelt
              ) ranked WHERE CHAR_LENGTH(spelt) BETWEEN 1 AND 191 AND {fold} IS NOT NULL
-             ORDER BY standing DESC, uses DESC, spelt{ending}",
+             ORDER BY standing DESC, uses DESC, spelt {}",
             names.spellings,
-            source.table.sql,
-            language.name(&source.column.name),
-            self.counters(),
             names.settings,
-        )
+            self.counters(),
+            match language {
+                Language::Postgres => "ON CONFLICT DO NOTHING",
+                Language::MySql => "",
+            },
+        ))
     }
 
-    /// Moves the recorded spelling's counters past those of the others, whose callers come to it now.
-    fn merging(&self) -> String {
+    /// Gives each counter's scope a spelling, and moves that spelling's counters past those of the others.
+    fn merging(&self) -> Vec<String> {
         let (language, name) = (self.language, &self.series.name);
         let found = format!(
             "SELECT CONCAT({0}, ':', known.scope, period) AS counter, MAX(current_no) AS n FROM ({1}) counters
@@ -137,19 +149,88 @@ impl InUse<'_> {
             records::names(language).spellings,
             language.fold(self.folding, "spelt"),
         );
-        self.dialect.catch_up(self.series, &found, false)
+        let moving = self
+            .dialect
+            .catch_up(self.series, &found, self.series.cycle);
+        [self.recording(""), self.leniently(moving)].concat()
+    }
+
+    /// Has MySQL read without locks, and pass over a scope that the column could not hold.
+    fn leniently(&self, insert: String) -> Vec<String> {
+        match self.language {
+            Language::Postgres => vec![insert],
+            Language::MySql => vec![
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED".into(),
+                insert.replacen("INSERT", "INSERT IGNORE", 1),
+            ],
+        }
     }
 }
 
+/// How the attachments among a series' `sources` take several spellings as one.
+fn folding<'a>(sources: impl IntoIterator<Item = &'a Resolved>) -> Option<&'a Folding> {
+    let mut attached = sources.into_iter().filter(|it| it.source.attached);
+    attached.find_map(|it| Some(it.folding()?.1))
+}
+
 impl Session<'_> {
-    /// The spelling of `scope` that names the counters of the series with these `sources`.
-    pub(super) fn spelt(&mut self, sources: &[Resolved], scope: &str) -> Result<String> {
-        let language = self.db.language();
-        let mut attached = sources.iter().filter(|it| it.source.attached);
-        let Some((it, folding)) = attached.find_map(|it| Some((it, it.folding()?.1))) else {
+    /// The spelling of `scope` that names the counters of `series`.
+    pub(super) fn spelt(
+        &mut self,
+        series: &Definition,
+        sources: &[Resolved],
+        scope: &str,
+    ) -> Result<String> {
+        let (language, Some(folding)) = (self.db.language(), folding(sources)) else {
             return Ok(scope.to_owned());
         };
-        let spelt = spelt(language, &it.source.series, folding, &language.text(scope));
+        let spelt = spelt(language, &series.name, folding, &language.text(scope));
         self.db.value(format!("SELECT {spelt}"))
+    }
+
+    /// The recorded spelling of each scope that the numbers in `sources` show in another.
+    pub(super) fn shown_spellings(
+        &mut self,
+        series: &Definition,
+        sources: &[&Resolved],
+    ) -> Result<BTreeMap<String, String>> {
+        let (language, mut found) = (self.db.language(), BTreeMap::new());
+        let Some(folding) = folding(sources.iter().copied()).filter(|_| series.shows_scope())
+        else {
+            return Ok(found);
+        };
+        for it in sources {
+            let shown = series.sql(language).scope_of(&Stored {
+                value: &language.name(&it.column.name),
+                integer: it.column.kind == ColumnKind::Integer,
+                scope: &language.text(""),
+                day: None,
+                near: None,
+            });
+            found.extend(self.db.rows::<(String, String)>(format!(
+                "SELECT shown, {0} FROM (SELECT DISTINCT {shown} AS shown FROM {1}) numbers WHERE shown <> {0}",
+                spelt(language, &series.name, folding, "shown"),
+                it.table.sql
+            ))?);
+        }
+        Ok(found)
+    }
+
+    /// Follows a catch-up, which may have moved or created the counter of any spelling.
+    pub(super) fn merge_spellings<'a>(
+        &mut self,
+        series: &Definition,
+        sources: impl IntoIterator<Item = &'a Resolved>,
+    ) -> Result<()> {
+        let (dialect, Some(folding)) = (self.dialect, folding(sources)) else {
+            return Ok(());
+        };
+        let in_use = InUse {
+            dialect,
+            language: self.db.language(),
+            series,
+            folding,
+        };
+        (in_use.merging().iter()).try_for_each(|it| dialect.alter(self.db, it))
     }
 }

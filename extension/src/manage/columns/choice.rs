@@ -15,7 +15,7 @@ use crate::store::cache::Cached;
 use crate::store::sources::record::{Columns, Record};
 use crate::store::sources::scan;
 use crate::store::sources::spelling::Spellings;
-use crate::store::{records, series, settings, year_lock};
+use crate::store::{records, series, year_lock};
 use crate::take::numbers::Numberer;
 use crate::take::{claims, follow};
 
@@ -200,7 +200,7 @@ impl Reader {
                 return Ok(None);
             };
             *reader = Some(Self {
-                locator: settings::locator(series.clone(), scan::this_year(&series)?),
+                locator: scan::locator(series.clone(), scan::this_year(&series)?),
                 series: Cached::load(|| Ok(series))?,
             });
         }

@@ -3,12 +3,13 @@
 use std::ffi::CStr;
 
 use pgrx::pg_sys::{self, Datum, Oid};
-use serialno_core::Value;
+use serialno_core::{Value, plan};
 
 use super::name::owned;
 use super::table::Relation;
 use crate::pg::any::{Any, Kind};
 use crate::pg::datum::{FromSql, Typed, c_string};
+use crate::pg::spi;
 use crate::pg::time::Moment;
 
 #[derive(Clone)]
@@ -151,6 +152,28 @@ impl Column {
 }
 
 impl Folding {
+    pub fn described(self) -> plan::Folding {
+        let Self::Collation(collation) = self else {
+            return plan::Folding::Citext;
+        };
+        let sql =
+            "SELECT pg_catalog.format('%s.%I', collnamespace::pg_catalog.regnamespace, collname)
+                   FROM pg_catalog.pg_collation WHERE oid OPERATOR(pg_catalog.=) $1";
+        plan::Folding::Collation(
+            spi::query(sql, &[&collation], |row| row.get::<String>(1)).concat(),
+        )
+    }
+
+    /// The one that is [`Folding::described`] so. None if that collation is gone.
+    pub fn named(name: &str) -> Option<Self> {
+        if name == plan::Folding::Citext.as_str() {
+            return Some(Self::Citext);
+        }
+        let sql = "SELECT pg_catalog.to_regcollation($1)::pg_catalog.oid";
+        let found = spi::query_as_owner(sql, &[&name], |row| row.get::<Option<Oid>>(1));
+        found.ok()?[0].map(Self::Collation)
+    }
+
     /// A hash of 64 bits that all spellings of `text` share.
     pub fn hash(self, text: &str) -> i64 {
         let [lower, hash] = [pg_sys::F_LOWER_TEXT, pg_sys::F_HASHTEXTEXTENDED].map(Oid::from);

@@ -48,10 +48,7 @@ pub fn outline<'a>(table: &Relation, names: impl Iterator<Item = &'a String>) ->
             (_, true) => ColumnDefault::Identity,
             _ => ColumnDefault::Blank,
         },
-        folding: column.folding().map(|it| match it {
-            Folding::Citext => plan::Folding::Citext,
-            Folding::Collation(id) => plan::Folding::Collation(id.to_u32().to_string()),
-        }),
+        folding: column.folding().map(Folding::described),
         name: column.name,
         ..plan::Column::default()
     };

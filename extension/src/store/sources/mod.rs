@@ -33,12 +33,11 @@ pub fn highest(series: &Definition, key: Key) -> Result<Option<i64>> {
     let (covered, others): (Vec<_>, Vec<_>) =
         sources.partition(|it| survey::covers(series, &it.record));
     // An attached row whose number is of another period than its date has made that counter.
-    let read = |sources| {
-        Ok(read(series, key, sources, |it| {
-            it.source.attached && it.table.is_partitioned
-        })?
-        .0)
+    let reach = |it: &Open| match it.source.attached && it.table.is_partitioned {
+        true => Reach::Period,
+        false => Reach::Counter,
     };
+    let read = |sources| Ok(read(series, key, sources, reach)?.0);
     cursor::in_newest_snapshot(|| {
         let surveyed = survey::highest(series, &rows_key, &covered, || read(&covered))?;
         Ok(surveyed.max(read(&others)?))
@@ -51,14 +50,28 @@ pub fn highest_and_latest(
     key: Key,
     sources: &[Open],
 ) -> Result<(Option<i64>, Option<Date>)> {
-    cursor::in_newest_snapshot(|| read(series, key, sources, |_| false))
+    // No index finds the numbers that show the scope in another spelling.
+    let reach = match series.shows_scope() && spelling::folding(&series.name).is_some() {
+        true => Reach::All,
+        false => Reach::Counter,
+    };
+    cursor::in_newest_snapshot(|| read(series, key, sources, |_| reach))
+}
+
+/// Which rows are read for a counter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    All,
+    Counter,
+    /// Those of its rows whose date column is in its period.
+    Period,
 }
 
 fn read(
     series: &Definition,
     key: Key,
     sources: &[Open],
-    trust_dates: fn(&Open) -> bool,
+    reach: impl Fn(&Open) -> Reach,
 ) -> Result<(Option<i64>, Option<Date>)> {
     let ((scope, period), wanted) = (series.split(key)?, key_of_rows(series, key)?);
     let (scope, mut scan, mut highest) =
@@ -69,13 +82,16 @@ fn read(
         if let Some(folding) = open.folding() {
             scan.spellings.prefer(&series.name, folding, scope);
         }
-        let filter = Filter::counter(
-            locator.series_for(scope),
-            (scope, period),
-            &open.record,
-            &open.columns,
-            trust_dates(open),
-        );
+        let filter = match reach(open) {
+            Reach::All => Filter::constant(true),
+            reach => Filter::counter(
+                locator.series_for(scope),
+                (scope, period),
+                &open.record,
+                &open.columns,
+                reach == Reach::Period,
+            ),
+        };
         scan.note(open, &filter, |key| key == wanted, &mut highest)?;
     }
     let latest = highest.latest_days().next().map(|(_, day)| day);

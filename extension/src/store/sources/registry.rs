@@ -10,11 +10,9 @@ use serialno_core::{Error, Result, Source, plan};
 
 use super::condition::Condition;
 use super::record::{Attachment, Record, Usage};
-use crate::pg::datum::{Row, Text, ToSql};
-use crate::pg::lock::LockMode;
+use crate::pg::datum::{Row, ToSql};
 use crate::pg::relation::{Relation, own_table};
 use crate::pg::spi;
-use crate::pg::table::{Keys, Table};
 use crate::store::cache::{self, Cache};
 
 pub type Records = Rc<[Rc<Record>]>;
@@ -26,7 +24,6 @@ type Part<K> = RefCell<HashMap<K, Records>>;
 struct Registry {
     by_series: Part<String>,
     by_table: Part<Oid>,
-    scoped: Part<String>,
 }
 
 thread_local! {
@@ -60,27 +57,10 @@ pub fn of_scope(name: &str, scope: &str) -> Result<Records> {
     )
 }
 
-/// The attachments of a series that have a scope column. Most series have none, which takes no query.
+/// The attachments of a series that have a scope column, without reading the others.
 pub fn scoped(name: &str) -> Result<Records> {
-    let is_scoped = |row: Row| {
-        [4, 10]
-            .iter()
-            .all(|&it| row.get::<Option<Text>>(it).is_some())
-    };
-    remembered(
-        |it| &it.scoped,
-        name,
-        || {
-            let table = own_table(c"source").map(|it| Table::open(it, LockMode::Read));
-            match table.is_some_and(|it| it.newest(Keys::One(name), is_scoped).any(|it| it)) {
-                true => load(
-                    "series = $1 AND scope_column IS NOT NULL AND trigger IS NOT NULL",
-                    &[&name],
-                ),
-                false => Ok(Records::default()),
-            }
-        },
-    )
+    let filter = "series = $1 AND scope_column IS NOT NULL AND trigger IS NOT NULL";
+    load(filter, &[&name])
 }
 
 /// The attachments of one column come in the order in which a row tries them.

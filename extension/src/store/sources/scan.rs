@@ -1,5 +1,6 @@
 //! Reading the rows that a series' sources hold.
 
+use std::ops::Deref;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -10,7 +11,7 @@ use super::condition::Condition;
 use super::record::{Columns, Record};
 use super::registry::{self, Records};
 use super::search::{Filter, reference};
-use super::spelling::Spellings;
+use super::spelling::{self, Spellings};
 use crate::pg::datum::ToSql;
 use crate::pg::relation::{Folding, Relation};
 use crate::pg::time::Moment;
@@ -63,6 +64,19 @@ pub fn open_among(
     records
         .map(|(table, record)| Open::new(series, record, table))
         .collect()
+}
+
+/// A locator that reads each scope's rows under its own settings and its one spelling.
+pub fn locator<'a, S: Deref<Target = Definition>>(series: S, near: u16) -> Locator<'a, S> {
+    let (name, folding) = (series.name.clone(), spelling::folding(&series.name));
+    let mut locator = Locator::new(series, near);
+    if let Some(folding) = folding {
+        let name = name.clone();
+        locator = locator.with_spellings(move |scope| spelling::find(&name, folding, scope));
+    }
+    locator.with_settings(move |scope| {
+        settings::find(&name, scope).expect("a configurable series has the table")
+    })
 }
 
 /// The present year, by which a two-digit one is read.
@@ -124,7 +138,7 @@ impl<'a> Scan<'a> {
     }
 
     pub fn locator(&self) -> Locator<'a> {
-        settings::locator(self.series, self.near)
+        locator(self.series, self.near)
     }
 
     /// Notes the numbers and days of the `wanted` keys among the rows that pass `filter`. False if

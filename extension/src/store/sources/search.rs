@@ -2,7 +2,7 @@
 //!
 //! It may let other rows through, since each is read in full afterwards, but it may miss none.
 
-use serialno_core::{Definition, Format, Key, Period, Search};
+use serialno_core::{Definition, Key, Period, Search};
 
 use super::record::{Columns, Record};
 use crate::pg::any::Kind;
@@ -25,7 +25,7 @@ impl Filter {
     /// The rows of every counter of `scope`.
     pub fn scope_of(series: &Definition, scope: &str, columns: &Columns) -> Self {
         let mut filter = Self::constant(true);
-        if columns.scope.is_some() && !series.formats().any(Format::has_scope) {
+        if columns.scope.is_some() && !series.shows_scope() {
             filter.sql = filter.scope(columns.scope.as_ref(), scope);
         }
         filter

@@ -1,17 +1,16 @@
 //! One spelling for each scope, where a scope column takes `acme` and `Acme` as one.
 //!
 //! The first spelling that gets a counter is kept in `serialno.spelling`, under a hash that the
-//! others share.
+//! others share. The row under the series' own name has its folding.
 
 use foldhash::HashMap;
 use pgrx::pg_sys::Oid;
-use serialno_core::{Result, clean_scope};
+use serialno_core::{Result, clean_scope, plan};
 
-use super::registry::{self, Records};
 use crate::pg::lock::LockMode;
-use crate::pg::relation::{Folding, Relation, own_table};
-use crate::pg::spi;
+use crate::pg::relation::{Folding, own_table};
 use crate::pg::table::{Keys, Table};
+use crate::pg::{catalog, spi};
 
 const RECORD: &str = "INSERT INTO serialno.spelling VALUES ($1, $2) ON CONFLICT DO NOTHING";
 
@@ -64,13 +63,23 @@ impl Spellings {
     }
 }
 
-/// How a series with these [`registry::scoped`] attachments takes several spellings as one.
-#[inline]
-pub fn folding(scoped: &Records) -> Option<Folding> {
-    scoped.iter().find_map(|it| {
-        let table = Relation::find(it.table)?;
-        table.column(it.source.scope_column.as_ref()?)?.folding()
-    })
+/// How the calls of `series` take several spellings as one. That outlasts the attachment that brought
+/// it: otherwise a second spelling would then count from the start.
+pub fn folding(series: &str) -> Option<Folding> {
+    stored(series).and_then(|name| Folding::named(&name))
+}
+
+pub fn set_folding(series: &str, new: Option<Folding>) -> Result<()> {
+    let new = new.map(Folding::described);
+    let name = new.as_ref().map(plan::Folding::as_str);
+    if table().is_none() || stored(series).as_deref() == name {
+        return Ok(());
+    }
+    spi::execute_as_owner("DELETE FROM serialno.spelling WHERE key = $1", &[&series])?;
+    if let Some(name) = name {
+        spi::execute_as_owner(RECORD, &[&series, &name])?;
+    }
+    catalog::announce_change()
 }
 
 /// What a call wants with a scope's counter. Only one that may create it records a spelling.
@@ -82,13 +91,28 @@ pub enum Purpose {
 
 /// The spelling that counts for the `scope` of a call.
 pub fn spelt(series: &str, scope: &str, purpose: Purpose) -> Result<String> {
+    spelt_by(folding(series), series, scope, purpose)
+}
+
+/// As [`spelt`], for a caller that has kept the series' [`folding`].
+pub fn spelt_by(
+    folding: Option<Folding>,
+    series: &str,
+    scope: &str,
+    purpose: Purpose,
+) -> Result<String> {
     let (mut spellings, scope) = (Spellings::default(), clean_scope(scope));
-    let folding = folding(&registry::scoped(series)?).filter(|_| !scope.is_empty());
+    let folding = folding.filter(|_| !scope.is_empty());
     Ok(String::from(match (folding, purpose) {
         (Some(folding), Purpose::Take) => spellings.recorded(series, folding, scope)?,
         (Some(folding), Purpose::Look) => spellings.of(series, folding, scope),
         (None, _) => scope,
     }))
+}
+
+/// The recorded spelling of `scope`.
+pub fn find(series: &str, folding: Folding, scope: &str) -> Option<String> {
+    stored(&key_of(series, folding, scope))
 }
 
 fn key_of(series: &str, folding: Folding, scope: &str) -> String {

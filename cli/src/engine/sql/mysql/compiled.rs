@@ -2,19 +2,20 @@
 //!
 //! Each names the variables of the routine that it goes into.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Value, context};
-use serialno_core::plan::ColumnKind;
+use serialno_core::plan::{ColumnKind, Folding};
 use serialno_core::settings::PASSED_OVER;
 use serialno_core::sql::{self, Choice, Own, Refusal, Stored};
 use serialno_core::{Definition, Format, Reset};
 
 use super::{Blueprint, MySql, SQL};
+use crate::connection::Connection;
 use crate::engine::sql::sources::scope_of;
-use crate::engine::sql::spellings;
 use crate::engine::stored::Series;
 use crate::engine::tables::Resolved;
+use crate::error::Result;
 
 const RESETS: [Reset; 5] = [
     Reset::Yearly,
@@ -87,10 +88,19 @@ pub fn choices(dialect: MySql, wanted: &Blueprint) -> Option<Value> {
     (!choices.is_empty()).then(|| choices.into())
 }
 
-/// How the series that are attached to a case-blind scope column hash a scope, if any is.
-pub fn folds(wanted: &Blueprint) -> Option<Value> {
-    let folds = spellings::folds(SQL, wanted, "p_scope");
-    (!folds.is_empty()).then(|| folds.into())
+/// How a scope is hashed in each collation that a series has or is about to get, if any has one.
+pub fn folds(db: &mut Connection, wanted: &Blueprint) -> Result<Option<Value>> {
+    let column = "information_schema.columns
+        WHERE table_schema = DATABASE() AND table_name = 'serialno_series' AND column_name = 'folding'";
+    let mut all = BTreeSet::new();
+    if db.any(column)? {
+        let stored = db.column("SELECT folding FROM serialno_series WHERE folding IS NOT NULL")?;
+        all.extend(stored.into_iter().map(Folding::Collation));
+    }
+    let attachments = wanted.filled.iter().flat_map(|it| &it.attachments);
+    all.extend(attachments.filter_map(|it| Some(it.0.folding()?.1.clone())));
+    let compile = |it: &Folding| (SQL.text(it.as_str()), SQL.fold(it, "p_scope"));
+    Ok((!all.is_empty()).then(|| all.iter().map(compile).collect()))
 }
 
 /// A series whose prefix and fiscal year come from variables, so that one text serves them all.

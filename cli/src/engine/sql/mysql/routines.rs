@@ -46,6 +46,10 @@ const ROUTINES: [&str; 29] = [
 /// The procedures that only the routines and triggers of 0.1.0 call.
 const RETIRED: [&str; 3] = ["serialno_document", "serialno_upsert", "serialno_queue"];
 
+/// On MariaDB a statement runs the routines that there were at its start, and no lock shows it. So
+/// those under way get a moment to read their series before it changes.
+const OUTWAIT: &str = "DO SLEEP(0.5)";
+
 /// Adds the steps that come before the triggers' to `plan`, and returns those that come after.
 pub fn reconcile(
     dialect: MySql,
@@ -71,7 +75,7 @@ pub fn reconcile(
     for (file, compiled) in [
         ("serialno_formats", compiled::formats(wanted.series)),
         ("serialno_choices", compiled::choices(dialect, wanted)),
-        ("serialno_folds", compiled::folds(wanted)),
+        ("serialno_folds", compiled::folds(db, wanted)?),
     ] {
         let twins = ["a", "b"].map(|twin| format!("{file}_{twin}"));
         let Some(compiled) = compiled else {
@@ -96,7 +100,11 @@ pub fn reconcile(
             },
             State::Missing => routine.creation(),
             State::Differs if !has_newer_tables => match first_twin {
-                Some(_) => routine.replacement(dialect),
+                Some(is_first) => {
+                    let mut step = routine.replacement(dialect);
+                    (step.statements).extend((is_first && dialect.mariadb).then(|| OUTWAIT.into()));
+                    step
+                }
                 None => routine.replacement_in_use(dialect),
             },
             state @ (State::Current | State::Differs | State::Newer) => {

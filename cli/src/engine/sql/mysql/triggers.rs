@@ -114,8 +114,13 @@ impl Triggers<'_> {
 
     /// Whether the table itself refuses a repeat, so that a missing trigger may go unseen for a second.
     fn is_unique(&self) -> bool {
-        let unique = &self.attached.table.table.unique;
-        let is_unique = |it: &Resolved| unique.iter().any(|index| index.contains(&it.column.name));
+        let is_unique = |it: &Resolved| {
+            let fits = |name: &String| {
+                *name == it.column.name || it.source.scope_column.as_ref() == Some(name)
+            };
+            let mut indexes = self.attached.table.table.unique.iter();
+            indexes.any(|index| index.contains(&it.column.name) && index.iter().all(fits))
+        };
         self.attached.attachments().all(is_unique)
     }
 
@@ -262,7 +267,7 @@ pub fn reconcile(
             model: Model::new(&dialect, attached).into(),
         };
         if let Some(step) = triggers.step(&installed, &taken, wanted.definer) {
-            plan.steps.extend(spellings::step(&dialect, SQL, attached));
+            plan.steps.extend(spellings::steps(&dialect, SQL, attached));
             plan.steps.extend(attached.steps(step));
         }
     }

@@ -48,9 +48,9 @@ pub fn digest(series: &Definition) -> i64 {
     i64::from_str_radix(&hash[..15], 16).expect("hexadecimal digits")
 }
 
-pub fn row(series: &Definition) -> String {
+pub fn row(series: &Definition, folding: &str) -> String {
     let (name, fields) = (SQL.text(&series.name), fields(series));
-    format!("({name}, {fields}, {})", digest(series))
+    format!("({name}, {fields}, {}, {folding})", digest(series))
 }
 
 pub fn series(db: &mut Connection, only: Option<&str>, lock: Lock) -> Result<Series> {
@@ -95,8 +95,11 @@ pub fn check_zone(db: &mut Connection, series: &Definition) -> Result<()> {
 }
 
 pub fn store_series(series: &Definition) -> Vec<String> {
-    let insert = format!("INSERT INTO serialno.series VALUES {}", row(series));
-    vec![delete_series(&series.name), insert]
+    vec![format!(
+        "WITH replaced AS ({} RETURNING folding) INSERT INTO serialno.series VALUES {}",
+        delete_series(&series.name),
+        row(series, "(SELECT folding FROM replaced)")
+    )]
 }
 
 pub fn delete_series(name: &str) -> String {

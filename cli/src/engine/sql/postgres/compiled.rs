@@ -7,7 +7,6 @@ use serialno_core::sql::{Choice, Own, Refusal, Stored};
 
 use super::catalog::{array, digest};
 use super::{Blueprint, SQL, Templates, values};
-use crate::engine::sql::spellings;
 use crate::engine::tables::Resolved;
 
 /// A scope's settings, as the compiled routines name them.
@@ -33,7 +32,6 @@ pub fn statement(wanted: &Blueprint) -> String {
         choices => branches(&|series| series.configurable.then(|| choice(series))),
         moves => branches(&|series| series.configurable.then(|| next(series))),
         readers => branches(&|series| readers(series, wanted)),
-        folds => spellings::folds(SQL, wanted, "scope"),
         digests => digests(wanted),
     };
     Templates::new([]).render("postgres/compiled.sql", context)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use minijinja::{Value, context};
+use serialno_core::plan::Folding;
 use serialno_core::settings::PASSED_OVER;
 use serialno_core::{Count, Date, Definition, Key, Reset, Rule};
 
@@ -37,15 +38,21 @@ pub fn statement() -> String {
         ("version", VERSION.into()),
         ("max_key", Key::MAX_CHARS.into()),
         ("max_count", Count::MAX.into()),
-        ("plain", format!("(NULL, {plain}, NULL)").into()),
+        ("plain", format!("(NULL, {plain}, NULL, NULL)").into()),
         ("plain_max", max.into()),
         ("passed_over", SQL.text(PASSED_OVER).into()),
         ("zone_hint", SQL.text(&builtin.unknown_zone().hint).into()),
+        ("citext_fold", SQL.fold(&Folding::Citext, "scope").into()),
+        (
+            "collated_fold",
+            SQL.text(&SQL.fold(&Folding::Collation("%s".into()), "$1"))
+                .into(),
+        ),
         ("is_day", SQL.is_day("dated").into()),
         ("day_of_instant", SQL.day_in("instant", "zone").into()),
         (
             "builtin",
-            context! { name => SQL.text(&builtin.name), row => catalog::row(&builtin) },
+            context! { name => SQL.text(&builtin.name), row => catalog::row(&builtin, "NULL") },
         ),
         (
             "sample_periods",

@@ -24,6 +24,8 @@ pub struct Placing {
     scope: Option<String>,
     /// The same for all spellings of the scope, where its column takes several as one.
     fold: Option<String>,
+    /// The same for `v_scope`, where a number that the row brings can show a spelling of its own.
+    shown_fold: Option<String>,
     raw_scope: Option<String>,
     date: Option<String>,
     /// Null where the row has no date, or none that a series can use.
@@ -32,6 +34,7 @@ pub struct Placing {
     scope_shown: String,
     is_ours: String,
     key: String,
+    rows_key: String,
     number: String,
 }
 
@@ -103,12 +106,16 @@ impl Placing {
             scope: it.scope.as_ref().map(text),
             fold: (it.folding())
                 .map(|(scope, folding)| sql.fold(folding, &words.as_text(scope, row))),
+            shown_fold: (it.folding())
+                .filter(|_| row == "NEW." && series.definition.shows_scope())
+                .map(|(_, folding)| sql.fold(folding, "v_scope")),
             raw_scope: it.scope.as_ref().map(value),
             date: it.date.as_ref().map(value),
             day: it.date.as_ref().map(day),
             scope_shown: series.scope_of(&stored),
             is_ours: reading.is_ours,
             key: reading.key,
+            rows_key: reading.rows_key,
             number: reading.number,
         }
     }
