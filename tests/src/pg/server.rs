@@ -1,6 +1,6 @@
 use super::{Database, Session, Tree};
-use crate::PATIENCE;
 use crate::process::{Port, Process, Scratch, Signal, copy_directory, run};
+use crate::{PATIENCE, wait_for, wait_until};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -150,6 +150,28 @@ impl Server {
             .env("PGPORT", self.port().to_string())
             .env("PGUSER", "postgres");
         command
+    }
+
+    /// Freezes the `walwriter` or the `background writer`, so that a commit which does not flush
+    /// stays in memory and a crash loses it.
+    pub fn freeze_writer(&self, kind: &str) {
+        let s = self.connect();
+        let idle = format!(
+            "SELECT pid FROM pg_stat_activity WHERE backend_type = '{kind}' AND wait_event_type = 'Activity'"
+        );
+        let writer = wait_for(&idle, || s.ints(&idle).pop()) as u32;
+        // One that has woken meanwhile may hold a lock that every commit needs.
+        wait_until("the writer to stop while idle", || {
+            self.process().signal_child(writer, Signal::STOP);
+            let mut state = Command::new("ps");
+            state.args(["-o", "state=", "-p", &writer.to_string()]);
+            wait_until("the signal", || run(&mut state).starts_with('T'));
+            let is_idle = !s.ints(&idle).is_empty();
+            if !is_idle {
+                self.process().signal_child(writer, Signal::CONT);
+            }
+            is_idle
+        });
     }
 
     pub fn port(&self) -> u16 {

@@ -1,5 +1,6 @@
+use rustix::net::{self, AddressFamily, SocketType};
 use std::fmt;
-use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddrV4, UdpSocket};
 
 /// A loopback TCP port that no other test, in any process, gets while this value lives.
 ///
@@ -13,9 +14,12 @@ pub struct Port {
 impl Port {
     pub fn reserve() -> Self {
         let claim = |number| {
-            let address = (Ipv4Addr::LOCALHOST, number);
+            let address = SocketAddrV4::new(Ipv4Addr::LOCALHOST, number);
             let _claim = UdpSocket::bind(address).ok()?;
-            TcpListener::bind(address).ok()?;
+            // A listener would live on in any process that another test is just starting.
+            let probe = net::socket(AddressFamily::INET, SocketType::STREAM, None).ok()?;
+            net::sockopt::set_socket_reuseaddr(&probe, true).ok()?;
+            net::bind(&probe, &address).ok()?;
             Some(Self { number, _claim })
         };
         // Below the range that outgoing connections draw from.

@@ -59,7 +59,8 @@ impl Cluster {
         let promoted = id(&self.nodes[2]);
         wait_until("the other primary to hear of the failover", || {
             let nodes: String = self.nodes[1].query("CLUSTER NODES");
-            (nodes.lines()).any(|line| line.starts_with(&promoted) && line.contains("master"))
+            let has_slots = |line: &str| line.split(' ').count() > 8;
+            (nodes.lines()).any(|line| line.starts_with(&promoted) && has_slots(line))
         });
     }
 

@@ -27,6 +27,13 @@ impl Sentinels {
             parameters.push(format!("sentinel_password={PASSWORD}"));
         }
         let sentinels = [(); 2].map(|()| Redis::launch(access, &[&settings], &["--sentinel"]));
+        // Only the primary can tell them, and a test may be about to stop it.
+        for sentinel in &sentinels {
+            wait_until("the sentinel to know the replica", || {
+                let state: String = sentinel.query("INFO sentinel");
+                state.contains("slaves=1")
+            });
+        }
         Self {
             url: access.url("+sentinel", &sentinels, "/numbers", &parameters),
             sentinels,

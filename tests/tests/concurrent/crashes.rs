@@ -114,6 +114,8 @@ in_both_modes! {
         t.a.run("ALTER SYSTEM SET synchronous_standby_names = 'standby'");
         t.a.run("SELECT pg_reload_conf()");
         t.a.wait_until("SELECT sync_state = 'sync' FROM pg_stat_replication");
+        // Commits wait for a standby only once the checkpointer has read the setting.
+        t.a.run("CHECKPOINT");
         let mut numbers = take(&t.a, "s", 5);
         standby.stop();
 

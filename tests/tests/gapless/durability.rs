@@ -1,33 +1,13 @@
 //! An acknowledged number survives a crash.
 
 use serialno_tests::pg::{Database, Server, Session};
-use serialno_tests::process::{Signal, output_with_input, run};
+use serialno_tests::process::output_with_input;
 use serialno_tests::{assert_distinct, wait_until};
 use std::collections::HashMap;
-use std::process::Command;
 use std::sync::Mutex;
 use std::thread;
 
 const ORDERS: &str = "CREATE TABLE orders (n bigint DEFAULT next_sequence('k'))";
-
-/// Freezes the WAL writer, so that a commit which does not flush stays in memory and a crash loses it.
-fn freeze_wal_writer(server: &Server) {
-    let s = server.connect();
-    let pid = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'";
-    let writer = serialno_tests::wait_for(pid, || s.ints(pid).pop()) as u32;
-    // One that has woken meanwhile may hold a lock that every commit needs.
-    wait_until("the WAL writer to stop while idle", || {
-        server.process().signal_child(writer, Signal::STOP);
-        let mut state = Command::new("ps");
-        state.args(["-o", "state=", "-p", &writer.to_string()]);
-        wait_until("the signal", || run(&mut state).starts_with('T'));
-        let is_idle = !s.ints(pid).is_empty();
-        if !is_idle {
-            server.process().signal_child(writer, Signal::CONT);
-        }
-        is_idle
-    });
-}
 
 /// The WAL position as a number.
 fn flushed(s: &Session) -> i64 {
@@ -47,7 +27,7 @@ impl Witness {
         let db = Server::start(&[&["autovacuum = off"], settings].concat()).database();
         let s = db.connect();
         s.run(ORDERS);
-        freeze_wal_writer(db.server());
+        db.server().freeze_writer("walwriter");
         let start = s.text("SELECT pg_current_wal_flush_lsn()");
         Self {
             db,
@@ -185,7 +165,7 @@ fn by_default_nobody_reads_other_writes_before_they_are_durable() {
 /// Runs `sql` on 8 connections until a crash, and returns the numbers that were acknowledged.
 fn acknowledged_until_a_crash(db: &Database, sql: &str) -> Vec<i64> {
     let numbers = Mutex::new(Vec::new());
-    freeze_wal_writer(db.server());
+    db.server().freeze_writer("walwriter");
     thread::scope(|scope| {
         for s in [(); 8].map(|()| db.connect()) {
             let numbers = &numbers;

@@ -9,7 +9,7 @@ use crate::work::{BRANDED, DAY, IMPORTED, PLAIN, Promise, Series};
 use fastrand::Rng;
 use serialno_tests::command::Serialno;
 use serialno_tests::pg::{Database, Server, Tree};
-use serialno_tests::process::{Signal, copy_directory};
+use serialno_tests::process::copy_directory;
 use serialno_tests::redis::{Redis, use_redis};
 use serialno_tests::site::Edition;
 use serialno_tests::wait_until;
@@ -207,12 +207,8 @@ impl Site for Postgres {
     }
 
     fn stop_background_flushes(&self) {
-        let writers = "SELECT pid FROM pg_stat_activity WHERE backend_type IN ('walwriter', 'background writer')";
-        for id in self.db.connect().ints(writers) {
-            self.db
-                .server()
-                .process()
-                .signal_child(id as u32, Signal::STOP);
+        for kind in ["walwriter", "background writer"] {
+            self.db.server().freeze_writer(kind);
         }
     }
 
