@@ -4,7 +4,8 @@
 filling: BEGIN
 {% set first = table.columns[0] %}
 {% if event == "insert" and table.columns | length == 1 and first.choices | length == 1 and first.choices[0].print_of %}
-  {{ db.give_again(first, first.choices[0]) }}
+  {{ db.give_again(first, first.choices[0], false) }}
+  {{ db.give_again(first, first.choices[0], true) if is_unique else "" }}
 {% endif %}
 BEGIN
   {{ db.declare(table) }}

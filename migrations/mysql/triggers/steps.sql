@@ -10,6 +10,7 @@
       _key, _scope, _day   the row's counter
       _ordered whether its series is chronological
       _looked  when the AFTER trigger was last seen to exist
+      _queued  when a counter was last found missing
 
     A statement opens every table and routine that its triggers name, even in a branch that it skips.
     So a gapless counter is locked and moved here, and not by calls.
@@ -121,11 +122,12 @@
 
 {#- As claim, with those who may be creating the counter queued on its guard. A statement's later rows go
     without the look, which costs more than all the rest: one that takes several counters can deadlock anyway. -#}
-{% macro lock(choice) %}
+{% macro lock(column, choice) %}
   IF {{ "TRUE" if choice.configurable else "v_goes_on IS NOT TRUE" }} THEN
     IF NOT {{ sql.is_writable() }} THEN
       {{ fail(choice.read_only) }}
     ELSEIF serialno_find(v_key) IS NULL THEN
+      SET {{ note(column, "queued") }} = @@timestamp;
       {{ newest }} SELECT COUNT(*) INTO v_seen FROM serialno_series
       WHERE name = {{ choice.series }} AND revision > 0 AND resets = '{{ choice.reset }}' LOCK IN SHARE MODE;
       IF v_seen = 0 THEN
@@ -158,7 +160,7 @@
 {#- Whoever holds a gapless counter may be about to store the same number. -#}
 {% macro own(column, choice, is_uninvited) %}
   {% if choice.is_gapless and not choice.cycles %}
-    {{ lock(choice) }}
+    {{ lock(column, choice) }}
   {% else %}
     BEGIN END;
   {% endif %}
@@ -198,7 +200,7 @@
   {% endif %}
   {% if choice.is_gapless %}
     {{ watch(column, choice, event) }}
-    {{ lock(choice) }}
+    {{ lock(column, choice) }}
     SET v_number = {{ "0" if column.siblings else "LAST_INSERT_ID()" }}, v_seen = NULL;
     IF v_number = 0 THEN
       {{ newest }} SELECT current_no, step INTO v_seen, v_step FROM `sequence` WHERE `key` = v_key FOR UPDATE;
@@ -222,25 +224,35 @@
 
 {% endmacro %}
 
+{#- What decides a row's counter and checks. A day begins with a minute, and a timestamp is shown in the connection's zone. -#}
 {% macro signature(choice, event) -%}
-  CAST(CONCAT('{{ event[0] }}{{ stem }}'{% for value in [choice.NEW.date, choice.NEW.raw_scope] if value %}, ' ', {{ value }}{% endfor %}) AS BINARY)
+  CAST(CONCAT('{{ event[0] }}{{ stem }}'
+  {%- for value in [choice.NEW.date, choice.NEW.raw_scope, choice.today and "@@timestamp DIV 60", choice.is_instant and "@@time_zone"] if value -%}
+    , ' ', {{ value }}
+  {%- endfor %}) AS BINARY)
 {%- endmacro %}
 
-{#- A row like the one before it in its statement passes the same checks, and only needs its number. -#}
-{% macro give_again(column, choice) %}
-  IF {{ has_note(column) }} AND {{ note(column, "by") }} = {{ signature(choice, "insert") }} AND {{ column.NEW.is_blank }}
+{#- A row like the connection's last one passes the same checks, and only needs its number. In a later
+    statement that holds for as long as the look for the AFTER trigger does, under ordinary settings, and
+    unless the counter is so new that a rollback may have taken it away. -#}
+{% macro give_again(column, choice, is_later) %}
+  IF {{ has_looked(column) if is_later else has_note(column) }}
+    AND {{ note(column, "by") }} = {{ signature(choice, "insert") }} AND {{ column.NEW.is_blank }}
     AND {{ note(column, "seen") }} IS NULL AND {{ note(column, "number") }} IS NULL
-    {%- if column.NEW.due != "1" %} AND {{ column.NEW.due }} = 1{% endif %}
-
+    {% if is_later %}
+      AND @serialno_restoring IS NULL AND @@foreign_key_checks AND {{ sql.is_writable() }}
+      AND @@timestamp - IFNULL({{ note(column, "queued") }}, 0) > 60
+    {% endif %}
+    {{ "AND " ~ column.NEW.due ~ " = 1" if column.NEW.due != "1" else "" }}
   THEN
-    {{ claim(choice, note(column, "key"), "") }}
+    {{ claim(choice, note(column, "key"), newest if is_later else "") }}
     IF LAST_INSERT_ID() THEN
       SET {{ note(column, "number") }} = CAST(LAST_INSERT_ID() AS SIGNED);
       SET {{ column.NEW.value }} = {{ choice.print_of
         | replace("\u0001", "CAST(LAST_INSERT_ID() AS SIGNED)")
         | replace("\u0002", note(column, "scope"))
         | replace("\u0003", "CAST(" ~ note(column, "day") ~ " AS DATE)") }};
-      SET {{ note(column, "text") }} = {{ column.NEW.value }};
+      SET {{ note(column, "text") }} = {{ column.NEW.value }}{{ ", " ~ note(column, "at") ~ " = @@timestamp" if is_later else "" }};
       LEAVE filling;
     END IF;
   END IF;

@@ -194,6 +194,60 @@ fn an_insert_still_reports_its_own_id() {
 }
 
 #[test]
+fn inserts_that_create_a_counter_and_roll_back_again_and_again_do_not_deadlock() {
+    on_each(|db| {
+        Site::on_mysql(db).invoices("");
+        let twice = format!("BEGIN; {INSERT}; {INSERT}; SELECT MAX(number) FROM invoice; ROLLBACK");
+        db.clients(8, |_, session| {
+            (0..20).for_each(|_| assert_eq!(session.text(&twice), "INV-2027-0002"));
+        });
+    });
+}
+
+#[test]
+fn a_row_like_the_last_statements_is_numbered_under_its_own_settings() {
+    on_each_private(&[], |server| {
+        let site = Site::on_mysql(&server.database());
+        site.run(
+            "CREATE TABLE t (id SERIAL, no VARCHAR(20) UNIQUE);
+             CREATE TABLE u (id SERIAL, no VARCHAR(20) UNIQUE, at TIMESTAMP NULL);
+             INSERT INTO t (no) VALUES ('t2026-1'); INSERT INTO u (no) VALUES ('u2026-1')",
+        );
+        let series = |name: &str, date: &str| {
+            format!(
+                "[series.{name}]\nformat = '{name}{{YYYY}}-{{n}}'\nreset = 'yearly'
+                 attach = [{{ table = '{name}', column = 'no'{date} }}]\n"
+            )
+        };
+        site.apply(&(series("t", "") + &series("u", ", date_column = 'at'")));
+        let (t, u) = (
+            "INSERT INTO t () VALUES ()",
+            "INSERT INTO u (at) VALUES ('2026-12-31 23:30')",
+        );
+        // The fractions are those of the last second of 2026.
+        let at = |moment: &str, sql: &str| format!("SET timestamp = {moment}; {sql}");
+        let late = |tenth: u8, sql: &str| at(&format!("1798761599.{tenth}"), sql);
+        site.run(&[late(1, t), late(2, t)].join(";"));
+        site.run(&late(3, &site.under("restoring", t)));
+        site.run(&late(4, &format!("SET @serialno_restoring = NULL; {t}")));
+        site.refused(
+            &late(5, &format!("SET GLOBAL read_only = ON; {t}")),
+            "25006",
+            "read-only",
+        );
+        site.run(&late(6, &format!("SET GLOBAL read_only = OFF; {t}")));
+        site.run(&at("1798761600", t));
+        site.run(&late(1, &format!("SET time_zone = '+00:00'; {u}")));
+        site.run(&late(2, &format!("SET time_zone = '-05:00'; {u}")));
+        assert_eq!(
+            site.texts("SELECT no FROM t ORDER BY id; SELECT no FROM u ORDER BY id")
+                .join(" "),
+            "t2026-1 t2026-2 t2026-3 NULL t2026-4 t2026-5 t2027-1 u2026-1 u2026-2 u2027-1"
+        );
+    });
+}
+
+#[test]
 fn a_read_only_server_numbers_no_row() {
     on_each_private(&[], |server| {
         let site = Site::on_mysql(&server.database());

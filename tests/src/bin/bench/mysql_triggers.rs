@@ -41,8 +41,12 @@ pub fn run(bench: &Bench) {
                 case.compare("rows/s", Target::AtLeast(target), ours, BASELINE, theirs);
             }
         };
-        for (clients, crowd) in [(1, "1 client"), (16, "16 clients")] {
-            let rate = |table: &str| single_rows(bench, &db, table, clients);
+        for (clients, tenants, crowd) in [
+            (1, 1, "1 client"),
+            (16, 1, "16 clients"),
+            (16, 1000, "1,000 tenants, 16 clients"),
+        ] {
+            let rate = |table: &str| single_rows(bench, &db, table, clients, tenants);
             compare(&format!("insert, {crowd}"), 0.9, &rate);
         }
         let rate = |table: &str| bulk(&db, table, bench.size(20_000));
@@ -50,9 +54,9 @@ pub fn run(bench: &Bench) {
     }
 }
 
-fn single_rows(bench: &Bench, db: &Database, table: &str, clients: usize) -> f64 {
+fn single_rows(bench: &Bench, db: &Database, table: &str, clients: usize, tenants: u32) -> f64 {
     let duration = bench.duration();
-    let insert = format!("INSERT INTO {table} (tenant) VALUES (1)");
+    let insert = format!("INSERT INTO {table} (tenant) VALUES (1 + FLOOR(RAND() * {tenants}))");
     let rates = at_once((0..clients).map(|_| db.connect()), |_, session| {
         let mut client = session.client();
         let (start, mut rows) = (Instant::now(), 0);

@@ -80,6 +80,8 @@ struct Choice {
     #[serde(rename = "NEW")]
     new: Placing,
     scope: String,
+    /// Whether its date column holds instants.
+    is_instant: bool,
     /// The day of a row that has no date column, if the series needs one.
     today: Option<String>,
     period: Option<String>,
@@ -270,6 +272,7 @@ impl Choice {
             chronological: source.chronological && it.date.is_some(),
             old: Placing::new(words, it, &series, &scope, "OLD."),
             new: Placing::new(words, it, &series, &scope, "NEW."),
+            is_instant: (it.date.as_ref()).is_some_and(|it| it.kind == ColumnKind::Instant),
             today: (it.date.is_none() && definition.uses_date()).then(|| series.today()),
             period: it.date.as_ref().and(series.period("v_day")),
             key: series.key(&scope, "v_day"),
