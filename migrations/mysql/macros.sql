@@ -89,6 +89,11 @@ CRC32(RTRIM({{ key }})) MOD 32768
 (CRC32({{ stem }}) + 3) MOD 32768
 {%- endmacro %}
 
+-- Whether a plain read locks nothing, within a function or a trigger too.
+{% macro reads_freely() -%}
+@@{{ isolation }} <> 'SERIALIZABLE' AND (@@binlog_format = 'ROW' OR NOT @@log_bin)
+{%- endmacro %}
+
 -- Sets v_seen to the last number of a counter that is known to exist, as the caller's snapshot has it.
 -- It stays null where the counter may be missing or uncommitted, and so must be approached through its
 -- guard. In the settings that it tests for, the read would lock the gap in which the counter goes.
@@ -97,7 +102,7 @@ CRC32(RTRIM({{ key }})) MOD 32768
 -- function or trigger it locks exclusively, as that is the strongest lock that they name these tables
 -- with. Such a caller then queues on the guard, and has no shared lock to deadlock on.
 {% macro look() -%}
-IF @@{{ isolation }} <> 'SERIALIZABLE' AND (@@binlog_format = 'ROW' OR NOT @@log_bin) THEN
+IF {{ reads_freely() }} THEN
   SELECT MAX(current_no) INTO v_seen FROM serialno_guards LEFT JOIN `sequence` ON `key` = p_key
   WHERE guard = {{ guard("p_key") }};
 END IF;
@@ -228,13 +233,21 @@ END IF
 {%- endmacro %}
 
 -- Sets `scope` to the spelling that names its counters, which is the first one seen with the hash v_fold.
+-- Where a read would lock a gap, the INSERT finds the row, and only shares it. Without an alias of
+-- its own, the read after that would lock as strongly as the routine's write.
 {% macro spell(series, scope, spare) -%}
 {% set spelling = "series = " ~ series ~ " AND fold = v_fold" %}
-SELECT MAX(known.scope) INTO {{ spare }} FROM serialno_spellings AS known WHERE {{ spelling }};
+IF {{ reads_freely() }} THEN
+  SELECT MAX(known.scope) INTO {{ spare }} FROM serialno_spellings AS known WHERE {{ spelling }};
+ELSE
+  SET {{ spare }} = NULL;
+END IF;
 IF {{ spare }} IS NULL AND v_fold IS NOT NULL AND CHAR_LENGTH({{ scope }}) <= 191 AND {{ is_writable() }} THEN
-  CALL serialno_guard(HEX(v_fold));
+  IF {{ reads_freely() }} THEN
+    CALL serialno_guard(HEX(v_fold));
+  END IF;
   {{ newest }} INSERT IGNORE INTO serialno_spellings (series, fold, scope) VALUES ({{ series }}, v_fold, {{ scope }});
-  {{ newest }} SELECT MAX(scope) INTO {{ spare }} FROM serialno_spellings WHERE {{ spelling }} LOCK IN SHARE MODE;
+  {{ newest }} SELECT MAX(shared.scope) INTO {{ spare }} FROM serialno_spellings AS shared WHERE {{ spelling }} LOCK IN SHARE MODE;
 END IF;
 SET {{ scope }} = IFNULL({{ spare }}, {{ scope }})
 {%- endmacro %}

@@ -20,7 +20,6 @@ pub struct Names {
     pub first: &'static str,
     pub last: &'static str,
     pub latest_day: &'static str,
-    pub series: &'static str,
     pub settings: &'static str,
     pub spellings: &'static str,
 }
@@ -32,7 +31,6 @@ pub fn names(language: Language) -> Names {
             first: "first",
             last: "last",
             latest_day: "serialno.latest_day",
-            series: "serialno.series",
             settings: "serialno.scope_setting",
             spellings: "serialno.spelling",
         },
@@ -41,7 +39,6 @@ pub fn names(language: Language) -> Names {
             first: "first_no",
             last: "last_no",
             latest_day: "serialno_latest_day",
-            series: "serialno_series",
             settings: "serialno_settings",
             spellings: "serialno_spellings",
         },

@@ -59,7 +59,8 @@ pub fn read<'a>(series: &'a Definition, scope: Option<&str>) -> Result<(Scan<'a>
 pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Result<()> {
     let (mut scan, mut highest) = (Scan::new(series)?, Highest::default());
     let (open, all) = (Open::new(series, record, table)?, Filter::constant(true));
-    if open.record.table == open.table.oid {
+    let is_whole = open.record.table == open.table.oid;
+    if is_whole {
         spellings::adopt(&mut scan, std::slice::from_ref(&open))?;
     }
     cursor::in_newest_snapshot(|| scan.note(&open, &all, |_| true, &mut highest))?;
@@ -88,7 +89,7 @@ pub fn past_one(series: &Definition, record: Rc<Record>, table: Relation) -> Res
             })?;
         }
     }
-    move_all(scan, &highest, Occasion::Asked, true).map(drop)
+    move_all(scan, &highest, Occasion::Asked, is_whole).map(drop)
 }
 
 /// After a reading of `every_scope`, the counters of a scope's other spellings are caught up with too.

@@ -25,7 +25,6 @@ pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<V
     if !source.attached {
         return plan::check_source(series, &source, &outline).map(|()| Vec::new());
     }
-    check_folding(record, table)?;
     let described = describe::complete(outline, table, &source.column)?;
     let mut others = Vec::new();
     for other in attached_to(table.oid, &source.column)? {
@@ -38,7 +37,8 @@ pub fn check(series: &Definition, record: &Record, table: &Relation) -> Result<V
     plan::check_attachment((&source, series), &described, record.tested(), &sharers)
 }
 
-fn check_folding(record: &Record, table: &Relation) -> Result<()> {
+/// Refuses an attachment that compares scopes in another way than the series' others.
+pub fn check_folding(record: &Record, table: &Relation) -> Result<()> {
     let described = |record: &Record, table: &Relation| {
         let mut outline = describe::outline(table, record.source.scope_column.iter());
         (record.on(table), outline.columns.pop())

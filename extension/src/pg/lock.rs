@@ -19,6 +19,7 @@ pub enum Space {
     SeriesRows = 21_004,
     Scope = 21_010,
     AllScopes = 21_011,
+    Spelling = 21_012,
 }
 
 #[derive(Clone, Copy)]

@@ -142,7 +142,7 @@ on_every_edition! {
 
     fn next_serial_shares_the_counter_of_any_spelling(site) {
         create_documents(site, case_blind(site));
-        site.apply(&format!("[series.next_serial]\nmode = 'gapless'\n{ATTACH}"));
+        site.apply(&format!("[series.next_serial]\n{ATTACH}"));
         let serial = |module: &str| site.int(&format!("SELECT next_serial('{module}', 202701)"));
         assert_eq!((serial("FRS"), document(site, "frs"), serial("Frs")), (1, "FRS-2027010002".into(), 3));
     }
@@ -159,6 +159,17 @@ on_every_edition! {
             assert_eq!(rival.finish().text(), expected);
         }
         assert_eq!(call(site, "beta"), "INV-2/27");
+    }
+
+    #[needs(extension)]
+    fn an_old_snapshot_meets_a_new_scope_without_a_serialization_failure(site) {
+        create_documents(site, case_blind(site));
+        site.apply(&format!("{SERIES}{ATTACH}"));
+        let begin = |scope| format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {}", next_number(scope, DAY));
+        site.run(&begin("acme"));
+        let rival = site.connect().start_blocked(&begin("ACME"));
+        site.run("COMMIT");
+        assert_eq!(rival.finish().text(), "INV-2/27");
     }
 
     fn settings_and_repairs_take_any_spelling(site) {

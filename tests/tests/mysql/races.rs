@@ -114,6 +114,28 @@ fn the_binary_log_brings_no_deadlock_and_no_wait() {
     });
 }
 
+#[test]
+fn new_scopes_that_ignore_case_do_not_deadlock_where_reads_lock() {
+    on_each_private(&BINARY_LOG, |server| {
+        server.connect().run("SET GLOBAL binlog_format = MIXED");
+        let db = server.database();
+        db.connect()
+            .run("CREATE TABLE t (tenant VARCHAR(9) COLLATE utf8mb4_general_ci, n INT)");
+        db.serialno()
+            .apply("[series.s]\nattach = [{ table = 't', column = 'n', scope_column = 'tenant' }]");
+        db.clients(8, |client, session| {
+            for scope in 0..40 {
+                let stem = ["a", "A", "b", "B"][client % 4];
+                session.run(&format!(
+                    "SELECT next_number('s', '{stem}{scope}', CURDATE())"
+                ));
+            }
+        });
+        let counts = "SELECT COUNT(*), MIN(current_no) FROM `sequence`";
+        assert_eq!(db.connect().ints(counts), [80, 4]);
+    });
+}
+
 fn other_keys_do_not_wait(db: &Database) {
     db.serialno().apply("[series.invoice]");
     for take in [Session::next, Session::call] {

@@ -103,9 +103,13 @@ impl<'a> Deployment<'a> {
         for it in self.affected() {
             let sharers = sharers.get(&it.place()).map_or(&[][..], Vec::as_slice);
             let notices = it.check(&self.series[&it.source.series], sharers)?;
-            self.check_folding(it)?;
             session.dialect.check_source(session.db, it, self.definer)?;
             notices.into_iter().for_each(|notice| done.note(notice));
+        }
+        for change in &self.changes {
+            if let Change::AddSource { new, .. } = change {
+                self.check_folding(self.resolved(new))?;
+            }
         }
         // Triggers are compiled anew for another definer, whatever else changes.
         if let Some(it) = filled.first().filter(|_| self.definer.is_some()) {

@@ -132,6 +132,9 @@ pub trait Dialect: Scripting + Send {
 
     fn store_series(&self, series: &Definition) -> Vec<String>;
 
+    /// Changes how the series' calls compare scopes, and waits for no caller where that stays.
+    fn store_folding(&self, series: &Definition, folding: Option<&str>) -> Vec<String>;
+
     fn delete_series(&self, name: &str) -> Vec<String>;
 
     /// Stores it in place of any source of the same series on the same column.

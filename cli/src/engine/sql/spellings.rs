@@ -5,8 +5,9 @@
 //! a second spelling would then count from the start.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use serialno_core::plan::{ColumnKind, Folding, KeyRange};
+use serialno_core::plan::{Column, ColumnKind, Folding, KeyRange};
 use serialno_core::sql::{Language, Stored};
 use serialno_core::{Date, Definition};
 
@@ -28,66 +29,50 @@ pub fn spelt(language: Language, series: &str, folding: &Folding, text: &str) ->
     )
 }
 
-/// The steps that come with new triggers. The first records the spellings in use before anything else
-/// can, since the sources are read by them. The second has calls follow.
-pub fn steps(dialect: &dyn Dialect, language: Language, attached: &Attached) -> Vec<Step> {
-    let mut steps = Vec::new();
+/// Adds the steps that come with new triggers. The early ones record the spellings in use before
+/// anything else can, since the sources are read by them. The last has calls follow.
+pub fn add_steps(
+    dialect: &dyn Dialect,
+    language: Language,
+    attached: &Attached,
+    steps: &mut Vec<Step>,
+) {
     for &(it, series) in attached.columns.iter().flat_map(|it| &it.attachments) {
-        let step = |name: &str, early, statements| Step {
-            name: format!("{name} of the scopes in {}", it.source),
-            column: Some(it.source.to_string()),
-            early,
-            statements,
-            ..Step::default()
-        };
-        let Some((scope, folding)) = it.folding() else {
-            if it
-                .scope
-                .as_ref()
-                .is_some_and(|it| it.kind == ColumnKind::Text)
-            {
-                steps.push(step(
-                    "comparison",
-                    false,
-                    vec![storing(language, series, None)],
-                ));
-            }
+        let Some(scope) = it.scope.as_ref().filter(|it| it.kind == ColumnKind::Text) else {
             continue;
         };
-        let in_use = InUse {
-            dialect,
-            language,
-            series,
-            folding,
+        let mut add = |name: String, early, statements| {
+            if steps.iter().all(|step| step.name != name) {
+                let column = Some(it.source.to_string());
+                steps.push(Step {
+                    name,
+                    column,
+                    early,
+                    statements,
+                    ..Step::default()
+                });
+            }
         };
-        let rows = format!(
-            "UNION ALL SELECT RTRIM({}) COLLATE {}, 0 FROM {} WHERE {} IS NOT NULL",
-            dialect.as_text(scope, ""),
-            match language {
-                Language::Postgres => "pg_catalog.\"C\"",
-                Language::MySql => "utf8mb4_bin",
-            },
-            it.table.sql,
-            language.name(&it.column.name),
+        let folding = scope.folding.as_ref();
+        let mut adoption = dialect.store_folding(series, folding.map(Folding::as_str));
+        if let Some(folding) = folding {
+            let in_use = InUse {
+                dialect,
+                language,
+                series,
+                folding,
+            };
+            let name = |place: &dyn Display| format!("spellings of the scopes in {place}");
+            add(name(&series.name), true, in_use.recording_counters());
+            add(name(&it.source), true, in_use.recording_rows(it, scope));
+            adoption.extend(in_use.merging());
+        }
+        add(
+            format!("comparison of the scopes of {}", series.name),
+            false,
+            adoption,
         );
-        let adoption = [
-            vec![storing(language, series, Some(folding))],
-            in_use.merging(),
-        ]
-        .concat();
-        steps.push(step("spellings", true, in_use.recording(&rows)));
-        steps.push(step("comparison", false, adoption));
     }
-    steps
-}
-
-fn storing(language: Language, series: &Definition, folding: Option<&Folding>) -> String {
-    format!(
-        "UPDATE {} SET folding = NULLIF({1}, '') WHERE name = {2} AND COALESCE(folding, '') <> {1}",
-        records::names(language).series,
-        language.text(folding.map_or("", Folding::as_str)),
-        language.text(&series.name),
-    )
 }
 
 struct InUse<'a> {
@@ -112,25 +97,41 @@ impl InUse<'_> {
         )
     }
 
-    /// A spelling that has settings comes first, then one with counters, and then the one in most `rows`.
-    fn recording(&self, rows: &str) -> Vec<String> {
-        let (language, names) = (self.language, records::names(self.language));
-        let (series, fold) = (
-            language.text(&self.series.name),
-            language.fold(self.folding, "spelt"),
-        );
+    /// A spelling that has settings comes before one that has only counters.
+    fn recording_counters(&self) -> Vec<String> {
+        self.recording(&format!(
+            "SELECT scope AS spelt, 1 AS standing FROM {} WHERE series = {}
+               AND (prefix IS NOT NULL OR time_zone IS NOT NULL OR year_starts IS NOT NULL)
+             UNION ALL SELECT spelt, 0 FROM ({}) counters",
+            records::names(self.language).settings,
+            self.language.text(&self.series.name),
+            self.counters(),
+        ))
+    }
+
+    fn recording_rows(&self, source: &Resolved, scope: &Column) -> Vec<String> {
+        self.recording(&format!(
+            "SELECT RTRIM({}) COLLATE {} AS spelt, 0 AS standing FROM {} WHERE {} IS NOT NULL",
+            self.dialect.as_text(scope, ""),
+            match self.language {
+                Language::Postgres => "pg_catalog.\"C\"",
+                Language::MySql => "utf8mb4_bin",
+            },
+            source.table.sql,
+            self.language.name(&source.column.name),
+        ))
+    }
+
+    /// Gives each scope in `seen` that has no spelling the one with the highest `standing`, or the most uses.
+    fn recording(&self, seen: &str) -> Vec<String> {
+        let (language, fold) = (self.language, self.language.fold(self.folding, "spelt"));
         self.leniently(format!(
-            "INSERT INTO {} (series, fold, scope) SELECT {series}, {fold}, spelt FROM (
-               SELECT spelt, MAX(standing) AS standing, COUNT(*) AS uses FROM (
-                 SELECT scope AS spelt, 2 AS standing FROM {}
-                 WHERE series = {series} AND (prefix IS NOT NULL OR time_zone IS NOT NULL OR year_starts IS NOT NULL)
-                 UNION ALL SELECT spelt, 1 FROM ({}) counters {rows}
-               ) seen GROUP BY spelt
+            "INSERT INTO {} (series, fold, scope) SELECT {}, {fold}, spelt FROM (
+               SELECT spelt, MAX(standing) AS standing, COUNT(*) AS uses FROM ({seen}) seen GROUP BY spelt
              ) ranked WHERE CHAR_LENGTH(spelt) BETWEEN 1 AND 191 AND {fold} IS NOT NULL
              ORDER BY standing DESC, uses DESC, spelt {}",
-            names.spellings,
-            names.settings,
-            self.counters(),
+            records::names(language).spellings,
+            language.text(&self.series.name),
             match language {
                 Language::Postgres => "ON CONFLICT DO NOTHING",
                 Language::MySql => "",
@@ -140,19 +141,16 @@ impl InUse<'_> {
 
     /// Gives each counter's scope a spelling, and moves that spelling's counters past those of the others.
     fn merging(&self) -> Vec<String> {
-        let (language, name) = (self.language, &self.series.name);
+        let name = &self.series.name;
         let found = format!(
-            "SELECT CONCAT({0}, ':', known.scope, period) AS counter, MAX(current_no) AS n FROM ({1}) counters
-             JOIN {2} known ON known.series = {0} AND known.fold = {3} AND known.scope <> spelt GROUP BY 1",
-            language.text(name),
+            "SELECT CONCAT({0}, ':', {1}, period) AS counter, MAX(current_no) AS n FROM ({2}) counters
+             WHERE spelt <> {1} GROUP BY 1",
+            self.language.text(name),
+            spelt(self.language, name, self.folding, "spelt"),
             self.counters(),
-            records::names(language).spellings,
-            language.fold(self.folding, "spelt"),
         );
-        let moving = self
-            .dialect
-            .catch_up(self.series, &found, self.series.cycle);
-        [self.recording(""), self.leniently(moving)].concat()
+        let moving = (self.dialect).catch_up(self.series, &found, self.series.cycle);
+        [self.recording_counters(), self.leniently(moving)].concat()
     }
 
     /// Has MySQL read without locks, and pass over a scope that the column could not hold.

@@ -8,8 +8,8 @@ use serialno_core::{Error, ErrorKind, Result, Source};
 
 use super::commit;
 use super::triggers::{self, Difference, Fault, PREFIX};
-use crate::manage::catch_up;
 use crate::manage::sources::{self, column_name};
+use crate::manage::{catch_up, suitability};
 use crate::pg::relation::Relation;
 use crate::pg::sets::Rows;
 use crate::pg::{role, spi};
@@ -34,6 +34,7 @@ pub fn attach(table: Oid, given: Source) -> Result<()> {
     let record = Rc::new(wanted(&given, &table)?);
     if !is_stored(&record)? {
         check_family(&record, &table)?;
+        suitability::check_folding(&record, &table)?;
         sources::store(&record, &table)?;
     }
     triggers::repair(&triggers::differences(&table)?)?;

@@ -199,9 +199,11 @@ impl Reader {
             let Some(series) = series::find(name)? else {
                 return Ok(None);
             };
+            // Making the locator can bring news of a change, which must leave this stale.
+            let cached = Cached::load(|| Ok(series.clone()))?;
             *reader = Some(Self {
                 locator: scan::locator(series.clone(), scan::this_year(&series)?),
-                series: Cached::load(|| Ok(series))?,
+                series: cached,
             });
         }
         Ok((reader.as_mut()).and_then(|it| Some((it.series.last()?, &mut it.locator))))

@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use pgrx::pg_sys::Oid;
 use serialno_core::{Result, clean_scope, plan};
 
-use crate::pg::lock::LockMode;
+use crate::pg::lock::{Lock, LockMode, Space, Wait};
 use crate::pg::relation::{Folding, own_table};
 use crate::pg::table::{Keys, Table};
+use crate::pg::versions::Writing;
 use crate::pg::{catalog, spi};
 
 const RECORD: &str = "INSERT INTO serialno.spelling VALUES ($1, $2) ON CONFLICT DO NOTHING";
@@ -51,13 +52,21 @@ impl Spellings {
 
     /// Records the new spellings. Another transaction's, recorded first, takes the place of one.
     pub fn record(&mut self) -> Result<()> {
-        if self.unrecorded.is_empty() || table().is_none() {
+        let Some(table) = (!self.unrecorded.is_empty()).then(table).flatten() else {
             return Ok(());
-        }
+        };
         self.unrecorded.sort_unstable();
         for key in std::mem::take(&mut self.unrecorded) {
-            spi::execute_as_owner(RECORD, &[&key, &self.by_key[&key]])?;
-            self.by_key.extend(stored(&key).map(|scope| (key, scope)));
+            // Under REPEATABLE READ, an INSERT that met a rival's row would fail.
+            let turn = Lock::new(Space::Spelling, &key, LockMode::Exclusive);
+            turn.acquire(Wait::Yes);
+            let rival = Writing::of(&Table::open(table, LockMode::Read), &key);
+            rival.into_iter().for_each(Writing::wait);
+            match stored(&key) {
+                Some(scope) => drop(self.by_key.insert(key, scope)),
+                None => spi::execute_as_owner(RECORD, &[&key, &self.by_key[&key]])?,
+            }
+            turn.release();
         }
         Ok(())
     }

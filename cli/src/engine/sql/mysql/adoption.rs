@@ -26,6 +26,7 @@ Each account that calls them needs these, and then a new connection:
   GRANT SELECT ON {database}.serialno_integers TO account;
   GRANT SELECT, UPDATE ON {database}.serialno_guards TO account;
   GRANT SELECT, INSERT, UPDATE, DELETE ON {database}.serialno_lanes TO account;
+  GRANT SELECT, INSERT ON {database}.serialno_spellings TO account;
 A MyBatis <select> that takes a number needs flushCache=\"true\" useCache=\"false\" affectData=\"true\",
 or it can return the same number twice."
     ))

@@ -97,6 +97,16 @@ pub fn store_series(series: &Definition) -> String {
     )
 }
 
+pub fn store_folding(series: &Definition, folding: Option<&str>) -> Vec<String> {
+    let (name, folding) = (SQL.text(&series.name), nullable(folding));
+    vec![
+        format!(
+            "SELECT MAX(name) INTO @serialno_name FROM serialno_series WHERE name = {name} AND NOT (folding <=> {folding})"
+        ),
+        format!("UPDATE serialno_series SET folding = {folding} WHERE name = @serialno_name"),
+    ]
+}
+
 /// A new attachment has an empty stem until its triggers are there.
 pub fn store_source(source: &Source) -> Vec<String> {
     let (series, table, column) = source.identity();

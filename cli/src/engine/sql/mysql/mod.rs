@@ -164,6 +164,10 @@ impl Dialect for MySql {
         vec![catalog::store_series(series)]
     }
 
+    fn store_folding(&self, series: &Definition, folding: Option<&str>) -> Vec<String> {
+        catalog::store_folding(series, folding)
+    }
+
     fn delete_series(&self, name: &str) -> Vec<String> {
         vec![format!(
             "DELETE FROM serialno_series WHERE name = {}",

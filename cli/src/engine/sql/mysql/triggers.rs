@@ -267,7 +267,7 @@ pub fn reconcile(
             model: Model::new(&dialect, attached).into(),
         };
         if let Some(step) = triggers.step(&installed, &taken, wanted.definer) {
-            plan.steps.extend(spellings::steps(&dialect, SQL, attached));
+            spellings::add_steps(&dialect, SQL, attached, &mut plan.steps);
             plan.steps.extend(attached.steps(step));
         }
     }

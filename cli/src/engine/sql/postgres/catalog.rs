@@ -102,6 +102,15 @@ pub fn store_series(series: &Definition) -> Vec<String> {
     )]
 }
 
+/// The built-in series may have no row yet.
+pub fn store_folding(series: &Definition, folding: Option<&str>) -> Vec<String> {
+    vec![format!(
+        "INSERT INTO serialno.series AS s VALUES {} ON CONFLICT (name) DO UPDATE SET folding = excluded.folding
+         WHERE s.folding IS DISTINCT FROM excluded.folding",
+        row(series, &optional(folding))
+    )]
+}
+
 pub fn delete_series(name: &str) -> String {
     format!(
         "DELETE FROM serialno.series WHERE name = {}",

@@ -112,6 +112,10 @@ impl Dialect for Postgres {
         catalog::store_series(series)
     }
 
+    fn store_folding(&self, series: &Definition, folding: Option<&str>) -> Vec<String> {
+        catalog::store_folding(series, folding)
+    }
+
     fn delete_series(&self, name: &str) -> Vec<String> {
         let of_series = |table| {
             format!(

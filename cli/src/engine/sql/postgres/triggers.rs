@@ -350,7 +350,7 @@ pub fn reconcile(
     for attached in &tables {
         it.table(attached);
         if let Some(step) = it.take() {
-            plan.steps.extend(spellings::steps(dialect, SQL, attached));
+            spellings::add_steps(dialect, SQL, attached, &mut plan.steps);
             plan.steps.extend(attached.steps(step));
         }
     }
