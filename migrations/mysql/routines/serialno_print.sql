@@ -5,6 +5,7 @@ BEGIN
   IF p_format IS NULL THEN
     SET v_text = p_number;
   ELSE
+    {{ documents.refuse(core.unprintable) }}
     {{ documents.print_any(core.builtin_format) }};
   END IF;
   IF v_text IS NULL THEN

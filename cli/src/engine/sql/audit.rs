@@ -55,7 +55,9 @@ impl Session<'_> {
                 Ok(())
             })?;
             for (it, due) in sources {
-                self.scan(series, it, due.as_deref(), |row| audit.row(&it.source, row))?;
+                self.scan(series, it, None, due.as_deref(), |row| {
+                    audit.row(&it.source, row)
+                })?;
             }
             let mut reported = Ok(());
             let has_more = audit.finish_pass(|found| {

@@ -104,7 +104,8 @@ impl Session<'_> {
             only.is_none_or(|scope| Key::new(key).is_ok_and(|key| series.is_of_scope(key, scope)))
         };
         for source in sources {
-            self.scan(series, source, None, |row| {
+            let among = only.and_then(|scope| rows_of(series, source, scope, self.db.language()));
+            self.scan(series, source, among.as_deref(), None, |row| {
                 let found = row
                     .value
                     .and_then(|it| locator.locate(it, row.scope, row.date));
@@ -119,11 +120,13 @@ impl Session<'_> {
         Ok(highest)
     }
 
-    /// Gives `each` the rows of `source` that hold anything, and those that are `due`.
+    /// Gives `each` the rows of `source` that hold anything, and those that are `due`. It
+    /// reads only those `among` which a condition holds.
     pub(super) fn scan(
         &mut self,
         series: &Definition,
         resolved: &Resolved,
+        among: Option<&str>,
         due: Option<&str>,
         mut each: impl FnMut(SourceRow),
     ) -> Result<()> {
@@ -141,12 +144,13 @@ impl Session<'_> {
             Language::MySql => "",
         };
         let query = format!(
-            "{every_row}SELECT {}, {scope}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n)",
+            "{every_row}SELECT {}, {scope}, {}, {due} FROM {} WHERE ({} IS NOT NULL OR {due}) AND ({}\n) AND {}",
             dialect.as_text(column, ""),
             date.as_deref().unwrap_or("NULL"),
             resolved.table.sql,
             self.db.language().name(&column.name),
             source.counted_rows().unwrap_or("TRUE"),
+            among.unwrap_or("TRUE"),
         );
         let scanned = self.db.stream(query, |row| {
             let value = row.text(0).map(|text| match column.kind {
@@ -168,6 +172,21 @@ impl Session<'_> {
         });
         scanned.map_err(|error| error.during(format_args!("cannot read {source}")))
     }
+}
+
+/// A condition that an index can serve, and that every row with a number of `scope` meets.
+fn rows_of(
+    series: &Definition,
+    source: &Resolved,
+    scope: &str,
+    language: Language,
+) -> Option<String> {
+    let column = (source.scope.as_ref()).filter(|it| it.kind == ColumnKind::Integer)?;
+    let id = scope
+        .parse::<i64>()
+        .ok()
+        .filter(|_| !series.shows_scope())?;
+    Some(format!("{} = {id}", language.name(&column.name)))
 }
 
 /// SQL for the scope of a source's row, which may be null.

@@ -38,6 +38,10 @@ const MESSAGE_CHARS: usize = 108;
 /// What is the same in every database.
 pub fn common() -> Value {
     let at = SQL.read_at("p_at", "p_zone");
+    let formatted = Definition {
+        format: Some(builtin_format()),
+        ..any()
+    };
     let period = |reset: Reset| {
         let series = Definition { reset, ..any() };
         context! {
@@ -56,6 +60,7 @@ pub fn common() -> Value {
         is_day => SQL.is_day("v_day"),
         day_in_zone => SQL.day_in("p_utc", "p_zone"),
         periods => RESETS.map(period),
+        unprintable => refusals(&formatted, formatted.sql(SQL).number_refusals("p_number")),
         builtin_format => printing(&builtin_format()),
         passed_over => SQL.text(PASSED_OVER),
     }
@@ -137,13 +142,9 @@ fn printing(format: &Format) -> Value {
         ..any()
     };
     let sql = in_variables(&series);
-    let tests = [
-        sql.scope_refusals("p_scope"),
-        sql.number_refusals("p_number"),
-    ];
     context! {
         format => SQL.text(format.as_str()),
-        refusals => refusals(&series, tests.concat()),
+        refusals => refusals(&series, sql.scope_refusals("p_scope")),
         printed => sql.print("p_number", "p_scope", "v_day"),
     }
 }
