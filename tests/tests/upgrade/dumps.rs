@@ -77,6 +77,23 @@ fn the_old_sql_works_with_the_new_library_and_migrates_under_load_on_postgres() 
 }
 
 #[test]
+fn the_counters_of_a_scopes_spellings_become_one_on_postgres() {
+    let site = &in_place_on_postgres().site;
+    site.run(
+        "CREATE EXTENSION citext SCHEMA public; CREATE TABLE public.memo (tenant public.citext, n int);
+         SELECT serialno.define('memo'), serialno.attach('public.memo', 'n', 'memo', scope_column => 'tenant');
+         SELECT serialno.advance('memo:ACME', 5), serialno.advance('memo:acme', 50)",
+    );
+    site.serialno.ok(&["migrate"]);
+    let later = site.connect();
+    let numbers = [
+        later.int("INSERT INTO public.memo VALUES ('ACME') RETURNING n"),
+        later.int("SELECT next_number('memo', 'acme')"),
+    ];
+    assert_eq!(numbers, [51, 52]);
+}
+
+#[test]
 fn a_plain_dump_goes_on_until_migrate_and_after_it_on_postgres() {
     assert_migrates(&restored(|books| books.site.script(&read("postgres.sql"))));
 }
